@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+project(fxsim VERSION 0.1.0 LANGUAGES CXX)
+
+option(FXSIM_FRONT_END "Build fxquant, which needs libtorch" ON)
+option(FXSIM_TESTS "Build the tests" ON)
+option(FXSIM_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${FXSIM_WERROR}>:-Werror>)
+# Energy figures must not depend on whether the CPU fuses multiplies and adds.
+add_compile_options(-ffp-contract=off)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+foreach(folder support fixed traces energy pe memory models explore)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+if(FXSIM_FRONT_END AND EXISTS ${PROJECT_SOURCE_DIR}/workloads/CMakeLists.txt)
+  add_subdirectory(workloads)
+endif()
+add_subdirectory(tools)
+
+if(FXSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
