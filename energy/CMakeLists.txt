@@ -1,0 +1,1 @@
+fxsim_layer(energy SOURCES counters.cpp hardware.cpp USES fxsim_support)
