@@ -15,6 +15,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${FXSIM_WERROR}>:-Werror>)
+# GCC 12 sees overlapping copies in std::string's operator+ where there are none (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # Energy figures must not depend on whether the CPU fuses multiplies and adds.
 add_compile_options(-ffp-contract=off)
 

@@ -11,3 +11,12 @@ function(fxsim_layer name)
   target_include_directories(fxsim_${name} PUBLIC ${include_dir})
   target_link_libraries(fxsim_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
 endfunction()
+
+# fxsim_program(NAME USES targets...): the executable build/bin/NAME, from tools/NAME.cpp.
+function(fxsim_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/tools/${name}.cpp)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE FXSIM_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${name} PRIVATE ${arg_USES} CLI11::CLI11)
+endfunction()

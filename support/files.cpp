@@ -1,0 +1,70 @@
+#include "support/files.hpp"
+
+#include <unistd.h>
+
+#include <boost/iostreams/device/mapped_file.hpp>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "support/error.hpp"
+
+namespace fxsim {
+
+namespace fs = std::filesystem;
+
+MappedFile::MappedFile(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) fail("{}: cannot be read: {}", path.string(), error.message());
+  if (fs::is_directory(status)) fail("{}: is a folder; a file is needed", path.string());
+  if (!fs::is_regular_file(status)) fail("{}: is not a regular file; save it to one first", path.string());
+  if (fs::file_size(path, error) == 0) fail("{}: the file is empty", path.string());
+  try {
+    auto mapping = std::make_shared<const boost::iostreams::mapped_file_source>(path.string());
+    bytes_ = {mapping->data(), mapping->size()};
+    mapping_ = std::move(mapping);
+  } catch (const std::ios_base::failure& failure) {
+    fail("{}: cannot be read: {}", path.string(), failure.what());
+  }
+}
+
+StagedFile::StagedFile(fs::path target) : target_(std::move(target)) {
+  std::error_code error;
+  const fs::file_status status = fs::status(target_, error);
+  if (!target_.has_filename() || fs::is_directory(status)) {
+    fail("{}: is a folder; give the name of a file", target_.string());
+  }
+  // A rename would replace a device or a pipe instead of writing to it.
+  if (fs::is_other(status)) fail("{}: is not a regular file, so it cannot be replaced", target_.string());
+  const fs::path folder = fs::absolute(target_).parent_path();
+  fs::create_directories(folder, error);
+  if (error) fail("{}: cannot make its folder: {}", target_.string(), error.message());
+  temporary_ = folder / fmt::format(".part{}.{}", getpid(), target_.filename().string());
+  stream_ = std::make_unique<std::ofstream>(temporary_, std::ios::binary);
+  flush();
+}
+
+StagedFile::~StagedFile() {
+  std::error_code ignored;
+  fs::remove(temporary_, ignored);
+}
+
+void StagedFile::flush() {
+  if (!stream_->flush()) fail("{}: cannot be written: {}", target_.string(), std::strerror(errno));
+}
+
+void StagedFile::commit() {
+  flush();
+  std::error_code error;
+  fs::rename(temporary_, target_, error);
+  if (error) fail("{}: cannot be written: {}", target_.string(), error.message());
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  StagedFile file(path);
+  file.stream() << bytes;
+  file.commit();
+}
+
+}  // namespace fxsim

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <ostream>
+#include <string_view>
+
+namespace fxsim {
+
+/// A file's bytes, read-only. Copies share one mapping, which lasts as long as any of them.
+class MappedFile {
+ public:
+  /// Throws an InputError that names the file if it is missing, empty or not a regular file.
+  explicit MappedFile(const std::filesystem::path& path);
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::shared_ptr<const void> mapping_;
+  std::string_view bytes_;
+};
+
+/// An output that takes its name only on commit(), so that a failure leaves an earlier file whole.
+///
+/// The constructor makes the folders above it and fails if it cannot be written: make it before long work.
+class StagedFile {
+ public:
+  explicit StagedFile(std::filesystem::path target);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ~StagedFile();
+
+  [[nodiscard]] std::ostream& stream() { return *stream_; }
+  /// The temporary name, for a library that opens the file itself. It ends in the target's extension.
+  [[nodiscard]] const std::filesystem::path& path() const { return temporary_; }
+  /// Fails if a write has failed. Flush each of a set of files before committing the first.
+  void flush();
+  void commit();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  std::unique_ptr<std::ostream> stream_;
+};
+
+/// Writes a whole file through a StagedFile.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace fxsim
