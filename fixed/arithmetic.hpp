@@ -1,0 +1,64 @@
+/// Rounding, wrapping and saturating: the one definition of each, for any signed lane type T. They have no
+/// branches on the data, so loops over them vectorize.
+#pragma once
+
+#include "fixed/format.hpp"
+
+namespace fxsim::fixed {
+
+enum class Rounding { nearest_even, nearest_up, floor, toward_zero };
+enum class Overflow { wrap, saturate };
+
+/// value / 2^shift, rounded. T must hold value + 2^shift.
+template <class T>
+constexpr T round_shift(T value, T shift, Rounding rounding) {
+  const T below = (T{1} << shift) - 1;
+  const T if_even = -T{rounding == Rounding::nearest_even};
+  const T if_up = -T{rounding == Rounding::nearest_up};
+  const T if_zero = -T{rounding == Rounding::toward_zero};
+  // Adding just under a half rounds ties down, and one more rounds them up.
+  const T nearly_half = (below >> 1) & (if_even | if_up);
+  const T tie_up = (((value >> shift) & if_even) | if_up) & (below & 1);
+  const T if_negative = value < 0 ? below & if_zero : T{0};
+  return (value + nearly_half + tie_up + if_negative) >> shift;
+}
+
+/// The number from `min` to `max` that has the low bits of `value`. The range's size is a power of two, and
+/// T must hold value - min.
+template <class T>
+constexpr T wrap(T value, T min, T max) {
+  return ((value - min) & (max - min)) + min;
+}
+
+template <class T>
+constexpr T fit(T value, T min, T max, Overflow overflow) {
+  return overflow == Overflow::wrap ? wrap(value, min, max) : std::min(std::max(value, min), max);
+}
+
+/// A MAC's signed accumulator register.
+struct Accumulator {
+  int bits = kMaxAccumulatorBits;
+  Overflow overflow = Overflow::wrap;
+
+  /// What the register keeps of a sum. T must hold twice the sum. A register wider than T's spare room
+  /// allows keeps all of it.
+  template <class T>
+  [[nodiscard]] constexpr T keep(T sum) const {
+    const T max = (T{1} << (std::min<int>(bits, 8 * sizeof(T) - 1) - 1)) - 1;
+    return fit<T>(sum, ~max, max, overflow);
+  }
+};
+
+/// The greatest integer whose square is at most `value`, one bit a step as hardware finds it.
+template <class Unsigned>
+constexpr Unsigned square_root(Unsigned value) {
+  Unsigned root = 0;
+  for (Unsigned bit = Unsigned{1} << (bit_width(value | 1) - 1) / 2 * 2; bit != 0; bit >>= 2) {
+    const Unsigned taken = Unsigned{0} - Unsigned{value >= root + bit};
+    value -= (root + bit) & taken;
+    root = (root >> 1) + (bit & taken);
+  }
+  return root;
+}
+
+}  // namespace fxsim::fixed

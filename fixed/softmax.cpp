@@ -1,0 +1,79 @@
+#include "fixed/softmax.hpp"
+
+#include <limits>
+
+#include "fixed/table.hpp"
+
+namespace fxsim::fixed {
+namespace {
+
+/// round(2^24 * 2^(-i/64))
+constexpr std::array<std::int32_t, 65> kPowers{
+    16777216, 16596492, 16417715, 16240863, 16065917, 15892855, 15721658, 15552304, 15384775, 15219050,
+    15055111, 14892937, 14732511, 14573813, 14416824, 14261526, 14107901, 13955931, 13805598, 13656884,
+    13509772, 13364245, 13220286, 13077877, 12937002, 12797645, 12659789, 12523418, 12388516, 12255067,
+    12123055, 11992466, 11863283, 11735492, 11609078, 11484025, 11360319, 11237946, 11116891, 10997140,
+    10878679, 10761494, 10645571, 10530897, 10417458, 10305242, 10194234, 10084422, 9975792,  9868333,
+    9762032,  9656875,  9552851,  9449948,  9348154,  9247455,  9147842,  9049301,  8951823,  8855394,
+    8760003,  8665641,  8572295,  8479954,  8388608};
+constexpr int kPowerStepBits = kPositionFrac - 6;
+
+/// round(2^30 * log2(e))
+constexpr std::uint32_t kLog2E = 1549082005;
+constexpr int kLog2EFrac = 30;
+
+struct Softmax {
+  static constexpr int kPasses = 3;
+  /// Brings a distance times kLog2E to kPositionFrac fractional bits.
+  int shift;
+
+  Value greatest = std::numeric_limits<Value>::min();
+  std::int64_t sum = 0;
+  std::int32_t reciprocal = 0;
+
+  /// The reciprocal takes a cycle for each two of its bits.
+  static std::vector<Pass> passes() {
+    return {{.latency = 1, .adds = 1},
+            {.latency = (kSoftmaxFrac - kTableFrac) / 2, .adds = 3, .multiplies = 2},
+            {.adds = 2, .multiplies = 3}};
+  }
+  static Range range() { return {0, Wide{1} << kSoftmaxFrac}; }
+
+  /// exp(x - greatest), with kTableFrac fractional bits.
+  [[nodiscard]] std::int32_t exponential(Value x) const {
+    constexpr std::int64_t kVanished = std::int64_t{kTableFrac + 1} << kPositionFrac;
+    const std::uint64_t scaled = std::uint64_t{static_cast<std::uint32_t>(greatest - x)} * kLog2E;
+    const auto power =
+        static_cast<std::int32_t>(std::min(static_cast<std::int64_t>(scaled >> shift), kVanished));
+    return interpolate<kPowerStepBits>(kPowers, power & ((1 << kPositionFrac) - 1)) >>
+           (power >> kPositionFrac);
+  }
+
+  void feed(int pass, const RowSlice slice) {
+    Softmax row = *this;  // A copy that the stores below cannot alias.
+    if (pass == 0) {
+      for (std::size_t i = 0; i < slice.count; ++i) row.greatest = std::max(row.greatest, slice.a[i]);
+    } else if (pass == 1) {
+      for (std::size_t i = 0; i < slice.count; ++i) row.sum += row.exponential(slice.a[i]);
+    } else {
+      for (std::size_t i = 0; i < slice.count; ++i) {
+        slice.out[i] = std::int64_t{row.exponential(slice.a[i])} * row.reciprocal;
+      }
+    }
+    *this = row;
+  }
+
+  void finish(int pass) {
+    if (pass == 1) reciprocal = static_cast<std::int32_t>((std::int64_t{1} << kSoftmaxFrac) / sum);
+    if (pass == 2) *this = {shift};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<RowKernel> softmax_kernel(int frac) {
+  // Past these shifts every exponential but the greatest's is 0, or all are 1.
+  return make_row_kernel(Softmax{std::clamp(kLog2EFrac + frac - kPositionFrac, 0, 63)});
+}
+
+}  // namespace fxsim::fixed
