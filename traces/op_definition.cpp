@@ -1,0 +1,148 @@
+#include "traces/op_definition.hpp"
+
+#include "fixed/gemm.hpp"
+#include "support/text.hpp"
+
+namespace fxsim::traces {
+namespace {
+
+constexpr const char* kPerChannelSchema =
+    R"({"anyOf": [{"type": "integer"}, {"type": "array", "items": {"type": "integer"}}]})";
+constexpr int kShiftBits = 8;
+
+/// One number, or one for each channel. A list of equal numbers comes back as one.
+std::vector<std::int64_t> per_channel(const std::optional<Node>& node, std::size_t channels,
+                                      std::int64_t fallback) {
+  if (!node) return {fallback};
+  if (!node->is_list()) return {node->integer(INT32_MIN, INT32_MAX)};
+  std::vector<std::int64_t> values = node->integers(INT32_MIN, INT32_MAX);
+  if (values.size() != channels) {
+    node->fail("it has {} numbers, but the output has {} channels; give one number or one for each",
+               values.size(), channels);
+  }
+  if (std::equal(values.begin() + 1, values.end(), values.begin())) values.resize(1);
+  return values;
+}
+
+fixed::Range range_of(const std::vector<std::int64_t>& values) {
+  const auto [least, greatest] = std::minmax_element(values.begin(), values.end());
+  return {*least, *greatest};
+}
+
+}  // namespace
+
+void Lowering::require_shape(const Tensor& tensor, const Shape& shape) const {
+  if (tensor.shape != shape) {
+    node_.fail("{} is {}, but this op needs it to be {}", quote(tensor.name), to_text(tensor.shape),
+               to_text(shape));
+  }
+}
+
+void Lowering::require_bits(const Tensor& tensor, int most) const {
+  if (tensor.format.bits > most) {
+    node_.fail("{} has {} bits, but {} takes at most {}; write it back narrower first", quote(tensor.name),
+               tensor.format.bits, op_.kind, most);
+  }
+}
+
+void Lowering::require_no_scale(const Tensor& tensor) const {
+  if (std::any_of(tensor.scale.begin(), tensor.scale.end(), [](double scale) { return scale != 1; })) {
+    node_.fail("{} has a scale, which {} cannot honour; fold it into the multiplier of the op before",
+               quote(tensor.name), op_.kind);
+  }
+}
+
+void Lowering::require_vector_input() const {
+  const Tensor x = input(0);
+  require_bits(x, fixed::kMaxVectorBits);
+  require_no_scale(x);
+  if (x.shape.back() > fixed::kMaxVectorRow) {
+    node_.fail("{} has rows of {} values; the limit is {}", quote(x.name), x.shape.back(),
+               fixed::kMaxVectorRow);
+  }
+}
+
+void Lowering::use_parameter(fixed::Parameter parameter, std::size_t index) {
+  require_shape(input(index), {op_.cols});
+  op_.parameters[parameter] = inputs_[index];
+  if (parameter == fixed::kBias) op_.writeback.bias_format = input(index).format;
+}
+
+TensorId Lowering::add_constant(const std::string& key, const std::vector<std::int64_t>& values, int bits) {
+  trace_.tensors.push_back({.name = op_.name + "." + key,
+                            .shape = {values.size()},
+                            .count = values.size(),
+                            .format = {bits},
+                            .data = listed_data(values)});
+  return trace_.tensors.size() - 1;
+}
+
+void Lowering::over_rows(std::unique_ptr<fixed::RowKernel> kernel) {
+  const Tensor x = input(0);
+  require_shape(output(), x.shape);
+  op_.unit = Unit::vector;
+  op_.cols = x.shape.back();
+  op_.rows = x.count / op_.cols;
+  op_.a.row_stride = op_.out.row_stride = op_.cols;
+  op_.kernel = std::move(kernel);
+}
+
+fixed::Range Lowering::product_range() const {
+  require_bits(input(0), fixed::kMaxOperandBits);
+  require_bits(input(1), fixed::kMaxOperandBits);
+  if (op_.depth > fixed::kMaxDepth)
+    node_.fail("the inner size is {}; the limit is {}", op_.depth, fixed::kMaxDepth);
+  if (fixed::Wide{output().count} * op_.depth > kMaxMacs) node_.fail("it has more than {} MACs", kMaxMacs);
+  // Both ways from zero, since an accumulator that wraps can change a sum's sign.
+  const fixed::Wide most = fixed::Wide{input(0).format.magnitude()} * input(1).format.magnitude() * op_.depth;
+  return {-most, most};
+}
+
+Field WritebackKeys::overflow() {
+  return field::choice("overflow", overflow_, {"wrap", "saturate"},
+                       "What a value outside the format becomes.");
+}
+
+Fields WritebackKeys::with(Fields own) {
+  own.insert(own.end(),
+             {field::choice("round", rounding_, {"nearest_even", "nearest_up", "floor", "toward_zero"},
+                            "How the shift rounds; `nearest_up` takes ties towards +infinity."),
+              overflow(),
+              field::deferred("multiplier", multiplier_, kPerChannelSchema,
+                              "Signed 32-bit, one or one for each channel. The default is 1."),
+              field::deferred("shift", shift_, kPerChannelSchema,
+                              "To the right, one or one for each channel. The default aligns the `frac`s.")});
+  return own;
+}
+
+void WritebackKeys::apply(Lowering& lowering, fixed::Range values, int frac) const {
+  Op& op = lowering.op();
+  const Tensor output = lowering.output();
+  std::vector<std::int64_t> multipliers = per_channel(multiplier_, output.shape.back(), 1);
+  std::vector<std::int64_t> shifts = per_channel(shift_, output.shape.back(), frac - output.frac);
+  for (std::int64_t& shift : shifts)
+    shift = std::clamp<std::int64_t>(shift, fixed::kMinShift, fixed::kMaxShift);
+  if (std::max(multipliers.size(), shifts.size()) > op.cols) {
+    lowering.node().fail(
+        "with heads side by side in the output, multiplier and shift must each be one number");
+  }
+
+  fixed::Writeback& rule = op.writeback;
+  rule.format = output.format;
+  rule.rounding = rounding_;
+  rule.overflow = overflow_;
+  rule.multiplier = static_cast<fixed::Value>(multipliers.front());
+  rule.shift = static_cast<int>(shifts.front());
+  rule.bound(values, op.parameters[fixed::kBias] ? rule.bias_format.range() : fixed::Range{},
+             range_of(multipliers), range_of(shifts));
+  if (rule.lane_bits > 8 * static_cast<int>(sizeof(fixed::Wide))) {
+    lowering.node().fail("its multiplier and left shift need {} bits; the limit is 128", rule.lane_bits);
+  }
+  if (multipliers.size() > 1) {
+    op.parameters[fixed::kMultiplier] =
+        lowering.add_constant("multiplier", multipliers, range_of(multipliers).signed_bits());
+  }
+  if (shifts.size() > 1) op.parameters[fixed::kShift] = lowering.add_constant("shift", shifts, kShiftBits);
+}
+
+}  // namespace fxsim::traces

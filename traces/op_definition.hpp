@@ -1,0 +1,95 @@
+/// What a kind of op has to provide, and the checks that the kinds share. ops.cpp lists the kinds.
+#pragma once
+
+#include "support/fields.hpp"
+#include "traces/trace.hpp"
+
+namespace fxsim::traces {
+
+/// One op of a file on its way to an Op.
+class Lowering {
+ public:
+  Lowering(Node node, Trace& trace, std::vector<TensorId> inputs, Op& op)
+      : node_(std::move(node)), trace_(trace), inputs_(std::move(inputs)), op_(op) {}
+
+  [[nodiscard]] const Node& node() const { return node_; }
+  [[nodiscard]] Op& op() { return op_; }
+  [[nodiscard]] std::size_t input_count() const { return inputs_.size(); }
+  [[nodiscard]] TensorId input_id(std::size_t index) const { return inputs_[index]; }
+  // Copies, since add_constant() moves the trace's tensors.
+  [[nodiscard]] Tensor input(std::size_t index) const { return trace_.tensors[inputs_[index]]; }
+  [[nodiscard]] Tensor output() const { return trace_.tensors[op_.out.tensor]; }
+
+  void require_shape(const Tensor& tensor, const Shape& shape) const;
+  void require_bits(const Tensor& tensor, int most) const;
+  /// For an op whose result depends on its input's real value: the integers and `frac` must say all of it.
+  void require_no_scale(const Tensor& tensor) const;
+  /// The limits that layer_norm, softmax and gelu put on their first input.
+  void require_vector_input() const;
+
+  /// Makes an input a per-channel parameter. Set the op's `cols` first.
+  void use_parameter(fixed::Parameter parameter, std::size_t index);
+  TensorId add_constant(const std::string& key, const std::vector<std::int64_t>& values, int bits);
+  /// Makes the op run `kernel` over the last axis of its first input, whose shape the output has.
+  void over_rows(std::unique_ptr<fixed::RowKernel> kernel);
+  /// Bounds the sums of a product of the first two inputs. Set the op's `depth` first.
+  [[nodiscard]] fixed::Range product_range() const;
+
+ private:
+  Node node_;
+  Trace& trace_;
+  std::vector<TensorId> inputs_;
+  Op& op_;
+};
+
+/// The keys of a write-back.
+class WritebackKeys {
+ public:
+  /// `own` and these.
+  [[nodiscard]] Fields with(Fields own);
+  [[nodiscard]] Field overflow();
+  /// Completes the op's write-back, of `values` that have `frac` fractional bits.
+  void apply(Lowering& lowering, fixed::Range values, int frac) const;
+
+ private:
+  fixed::Rounding rounding_ = fixed::Rounding::nearest_even;
+  fixed::Overflow overflow_ = fixed::Overflow::saturate;
+  std::optional<Node> multiplier_;
+  std::optional<Node> shift_;
+};
+
+class OpDefinition {
+ public:
+  OpDefinition() = default;
+  OpDefinition(const OpDefinition&) = delete;
+  OpDefinition& operator=(const OpDefinition&) = delete;
+  virtual ~OpDefinition() = default;
+
+  /// The op's own keys, bound to this object.
+  [[nodiscard]] virtual Fields fields() { return writeback_.with({}); }
+  /// After the keys have been read: checks the tensors, and fills in the Op.
+  virtual void lower(Lowering& lowering) const = 0;
+
+ protected:
+  WritebackKeys writeback_;
+};
+
+struct OpKind {
+  std::string name;
+  /// The names of its inputs; those after the first `required_inputs` may be left out.
+  std::vector<std::string> inputs;
+  std::size_t required_inputs;
+  std::string help;
+  std::unique_ptr<OpDefinition> (*define)();
+};
+
+template <class Definition>
+std::unique_ptr<OpDefinition> define() {
+  return std::make_unique<Definition>();
+}
+
+[[nodiscard]] const std::vector<OpKind>& op_kinds();
+/// Topologies are made of this one.
+[[nodiscard]] OpKind matmul_op();
+
+}  // namespace fxsim::traces

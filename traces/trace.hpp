@@ -1,0 +1,107 @@
+/// A trace says what to compute, in integers. It knows no hardware.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fixed/row_kernel.hpp"
+#include "fixed/writeback.hpp"
+#include "traces/data.hpp"
+
+namespace fxsim::traces {
+
+inline constexpr int kTraceVersion = 1;
+
+inline constexpr std::size_t kMaxRank = 8;
+inline constexpr std::int64_t kMaxSamples = 1'000'000'000;
+inline constexpr std::int64_t kMaxSteps = 1'000'000;
+inline constexpr int kMaxFrac = 64;
+/// Elements of one tensor, for one sample and step: with shapes alone, and with values.
+inline constexpr std::size_t kMaxElements = std::size_t{1} << 40;
+inline constexpr std::size_t kMaxValueElements = std::size_t{1} << 28;
+/// MACs of one op, for one sample and step.
+inline constexpr std::size_t kMaxMacs = std::size_t{1} << 56;
+
+/// An index into Trace::tensors.
+using TensorId = std::size_t;
+
+enum class Role { constant, input, result };
+
+struct Tensor {
+  std::string name;
+  /// One sample, one step; channels last.
+  Shape shape{};
+  std::size_t count = 0;
+  fixed::Format format{};
+  int frac = 0;
+  /// None, one, or one for each channel.
+  std::vector<double> scale{};
+  bool hidden_state = false;
+  Role role = Role::constant;
+  /// A constant's `count` values, or an input's for every sample and step. Null with shapes alone.
+  std::shared_ptr<const Data> data{};
+};
+
+/// A tensor seen as `groups` matrices. The strides are in elements, and one of the last two is 1.
+struct Operand {
+  TensorId tensor = 0;
+  std::size_t group_stride = 0;
+  std::size_t row_stride = 0;
+  std::size_t col_stride = 1;
+};
+
+enum class Unit { array, vector, projection };
+
+/// An op, in the one form that the mapper and the engines know. For each group it gives `rows` x `cols`
+/// values, either as a [rows, depth] times b [depth, cols] on the array, or from `kernel` over rows of a and
+/// b.
+struct Op {
+  std::string name;
+  std::string kind;
+  /// Its file and place, for messages.
+  std::string where;
+
+  Unit unit = Unit::array;
+  std::size_t groups = 1;
+  std::size_t rows = 1;
+  std::size_t cols = 1;
+  std::size_t depth = 0;
+  Operand a{};
+  std::optional<Operand> b{};
+  Operand out{};
+  /// Tensors of `cols` values.
+  std::array<std::optional<TensorId>, fixed::kParameterCount> parameters{};
+  fixed::Writeback writeback{};
+  std::shared_ptr<const fixed::RowKernel> kernel{};
+
+  /// A projection's bound on the energy V, and the same as a sum of squared integers.
+  double v_max = 0;
+  fixed::UnsignedWide energy_cap = 0;
+
+  [[nodiscard]] std::vector<TensorId> reads() const {
+    std::vector<TensorId> ids{a.tensor};
+    if (b) ids.push_back(b->tensor);
+    for (const auto& id : parameters) {
+      if (id) ids.push_back(*id);
+    }
+    return ids;
+  }
+};
+
+struct Trace {
+  std::string name;
+  std::size_t samples = 1;
+  std::size_t steps = 1;
+  /// The file's tensors, then a constant for each per-channel list of its ops.
+  std::vector<Tensor> tensors;
+  std::vector<Op> ops;
+  std::vector<TensorId> outputs;
+  /// One for each sample, or null.
+  std::shared_ptr<const Data> labels;
+  bool has_values = true;
+};
+
+}  // namespace fxsim::traces

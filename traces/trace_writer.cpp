@@ -1,0 +1,103 @@
+#include "traces/trace_writer.hpp"
+
+#include <cstring>
+
+#include "support/text.hpp"
+#include "traces/reader.hpp"
+
+namespace fxsim::traces {
+namespace {
+
+/// Tensors are stored under their names after this prefix, so none can collide with the labels.
+constexpr const char* kTensorPrefix = "tensors/";
+constexpr const char* kLabelsKey = "labels";
+
+OrderedJson reference_to(const std::string& key) { return {{"file", nullptr}, {"key", key}}; }
+
+}  // namespace
+
+TraceWriter::TraceWriter(std::string name, std::size_t samples, std::size_t steps)
+    : samples_(samples),
+      steps_(steps),
+      document_({{"fxsim_trace", kTraceVersion},
+                 {"name", std::move(name)},
+                 {"samples", samples},
+                 {"steps", steps},
+                 {"tensors", OrderedJson::object()},
+                 {"inputs", OrderedJson::array()},
+                 {"ops", OrderedJson::array()},
+                 {"outputs", OrderedJson::array()}}) {}
+
+void TraceWriter::add_result(const TensorSpec& tensor) {
+  OrderedJson entry = {{"shape", tensor.shape}, {"bits", tensor.format.bits}, {"frac", tensor.frac}};
+  if (!tensor.format.is_signed) entry["signed"] = false;
+  if (tensor.hidden_state) entry["hidden_state"] = true;
+  if (!document_["tensors"].emplace(tensor.name, std::move(entry)).second) {
+    fail("two tensors are named {}", quote(tensor.name));
+  }
+}
+
+void TraceWriter::add_constant(const TensorSpec& tensor, std::span<const fixed::Value> values) {
+  add_result(tensor);
+  store(kTensorPrefix + tensor.name, tensor.shape, tensor.format, values);
+  document_["tensors"][tensor.name]["data"] = reference_to(kTensorPrefix + tensor.name);
+}
+
+void TraceWriter::add_input(const TensorSpec& tensor, std::span<const fixed::Value> values) {
+  add_result(tensor);
+  Shape shape = tensor.shape;
+  shape.insert(shape.begin(), {samples_, steps_});
+  store(kTensorPrefix + tensor.name, std::move(shape), tensor.format, values);
+  document_["tensors"][tensor.name]["data"] = reference_to(kTensorPrefix + tensor.name);
+  document_["inputs"].push_back(tensor.name);
+}
+
+void TraceWriter::add_op(OrderedJson op) { document_["ops"].push_back(std::move(op)); }
+
+void TraceWriter::add_output(const std::string& name) { document_["outputs"].push_back(name); }
+
+void TraceWriter::set_labels(std::span<const fixed::Value> labels) {
+  store(kLabelsKey, {samples_}, {fixed::kMaxTensorBits}, labels);
+  document_["labels"] = reference_to(kLabelsKey);
+}
+
+void TraceWriter::store(const std::string& key, Shape shape, fixed::Format format,
+                        std::span<const fixed::Value> values) {
+  const std::size_t size = std::bit_ceil(fixed::ceil_div(format.bits, 8));
+  std::string bytes(values.size() * size, '\0');
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (const std::int64_t value = format.decode(values[i]); value < format.min() || value > format.max()) {
+      fail("{}: element {} is {}, outside {} to {}", key, i, value, format.min(), format.max());
+    }
+    std::memcpy(bytes.data() + i * size, &values[i], size);
+  }
+  payload_.add(key, fmt::format("{}{}", format.is_signed ? 'I' : 'U', 8 * size), std::move(shape),
+               std::move(bytes));
+}
+
+OrderedJson TraceWriter::document(const std::string& payload) const {
+  OrderedJson document = document_;
+  for (OrderedJson& tensor : document["tensors"]) {
+    if (tensor.contains("data")) tensor["data"]["file"] = payload;
+  }
+  if (document.contains("labels")) document["labels"]["file"] = payload;
+  return document;
+}
+
+std::filesystem::path TraceWriter::payload_path(const std::filesystem::path& path) {
+  return std::filesystem::path(path).replace_extension(".payload.safetensors");
+}
+
+void TraceWriter::write(const std::filesystem::path& path) const {
+  StagedFile json(path);
+  StagedFile payload(payload_path(path));
+  payload_.write(payload.stream());
+  payload.flush();
+  std::ignore = parse_trace(Json(document(payload.path().filename().string())), path);
+  json.stream() << fxsim::to_text(document(payload_path(path).filename().string()));
+  json.flush();
+  payload.commit();
+  json.commit();
+}
+
+}  // namespace fxsim::traces

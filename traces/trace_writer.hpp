@@ -1,0 +1,52 @@
+/// Builds a trace: a JSON file, and beside it a safetensors payload with the data.
+#pragma once
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "fixed/format.hpp"
+#include "support/json.hpp"
+#include "traces/safetensors.hpp"
+
+namespace fxsim::traces {
+
+struct TensorSpec {
+  std::string name;
+  /// One sample, one step.
+  Shape shape;
+  fixed::Format format{};
+  int frac = 0;
+  bool hidden_state = false;
+};
+
+class TraceWriter {
+ public:
+  TraceWriter(std::string name, std::size_t samples, std::size_t steps = 1);
+
+  /// A tensor that an op will write.
+  void add_result(const TensorSpec& tensor);
+  void add_constant(const TensorSpec& tensor, std::span<const fixed::Value> values);
+  /// `values` are [samples, steps, ...shape].
+  void add_input(const TensorSpec& tensor, std::span<const fixed::Value> values);
+  /// The op as it stands in the file: {"op": ..., "name": ..., "inputs": [...], "output": ..., ...}.
+  void add_op(OrderedJson op);
+  void add_output(const std::string& name);
+  void set_labels(std::span<const fixed::Value> labels);
+
+  /// Writes `path` and payload_path(path), or neither if the trace would not load.
+  void write(const std::filesystem::path& path) const;
+  /// NAME.payload.safetensors for NAME.json, which no weights file of the same stem is called.
+  [[nodiscard]] static std::filesystem::path payload_path(const std::filesystem::path& path);
+
+ private:
+  void store(const std::string& key, Shape shape, fixed::Format format, std::span<const fixed::Value> values);
+  [[nodiscard]] OrderedJson document(const std::string& payload) const;
+
+  std::size_t samples_;
+  std::size_t steps_;
+  OrderedJson document_;
+  SafetensorsWriter payload_;
+};
+
+}  // namespace fxsim::traces
