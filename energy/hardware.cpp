@@ -57,7 +57,7 @@ Fields memory_fields(Hardware& hardware) {
   Dram& dram = hardware.dram;
   fields.push_back(field::object(
       "dram",
-      {field::choice("kind", dram.kind, {"lpddr4", "hbm2", "ddr3"}, "Sets the energy of a bit."),
+      {field::choice("kind", dram.kind, {kDramKinds.begin(), kDramKinds.end()}, "Sets the energy of a bit."),
        field::integer("bits_per_cycle", dram.bits_per_cycle, 1, 1 << 24,
                       "Bandwidth, shared by loads and stores."),
        field::integer("latency_cycles", dram.latency_cycles, 0, 1'000'000,

@@ -44,6 +44,7 @@ struct Sram {
 };
 
 enum class DramKind { lpddr4, hbm2, ddr3 };
+inline constexpr std::array<std::string_view, 3> kDramKinds{"lpddr4", "hbm2", "ddr3"};
 
 struct Dram {
   DramKind kind = DramKind::lpddr4;
