@@ -5,12 +5,6 @@ namespace {
 
 constexpr double kPjPerMj = 1e9;
 
-MemoryEnergy word_energy(const Costs& costs, std::size_t memory) {
-  if (memory == kDram) return {costs.dram_word_pj, costs.dram_word_pj};
-  const std::optional<SramCost>& sram = costs.srams[memory];
-  return sram ? MemoryEnergy{(*sram)[kReadPj], (*sram)[kWritePj]} : MemoryEnergy{};
-}
-
 Parts logic_energy(const Counters& count, const Costs& costs) {
   const EventCosts& each = costs.events;
   const double rows = costs.hardware.rows;
@@ -36,6 +30,12 @@ Parts logic_energy(const Counters& count, const Costs& costs) {
 }
 
 }  // namespace
+
+MemoryEnergy word_energy(const Costs& costs, std::size_t memory) {
+  if (memory == kDram) return {costs.dram_word_pj, costs.dram_word_pj};
+  const std::optional<SramCost>& sram = costs.srams[memory];
+  return sram ? MemoryEnergy{(*sram)[kReadPj], (*sram)[kWritePj]} : MemoryEnergy{};
+}
 
 Energy price(const Counters& counters, const Costs& costs) {
   Energy energy{logic_energy(counters, costs)};

@@ -22,6 +22,9 @@ struct Energy {
   [[nodiscard]] double total_pj() const { return total(parts); }
 };
 
+/// The energy of one word; zero for an SRAM that the design lacks.
+[[nodiscard]] MemoryEnergy word_energy(const Costs& costs, std::size_t memory);
+
 /// Linear in the counters, so layers' energies add up to their run's.
 [[nodiscard]] Energy price(const Counters& counters, const Costs& costs);
 

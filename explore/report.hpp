@@ -5,19 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "energy/costs.hpp"
-#include "models/results.hpp"
+#include "explore/priced_run.hpp"
 #include "support/json.hpp"
 
 namespace fxsim::explore {
-
-/// How the run was made. Nothing else in a report depends on it.
-struct Host {
-  std::string engine;
-  std::string simd;
-  int threads = 1;
-  double wall_seconds = 0;
-};
 
 class Report {
  public:
@@ -35,10 +26,8 @@ class Report {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  const models::Results* results_;
-  energy::Costs costs_;
+  PricedRun run_;
   std::shared_ptr<const OrderedJson> arch_;
-  Host host_;
 };
 
 }  // namespace fxsim::explore

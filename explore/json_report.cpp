@@ -1,0 +1,158 @@
+#include "explore/json_report.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace fxsim::explore {
+namespace {
+
+constexpr int kVersion = 1;
+constexpr double kMsPerSecond = 1000;
+
+OrderedJson parts_json(const energy::Parts& parts) {
+  OrderedJson json;
+  for (const energy::Part& part : parts) json[part.name] = part.value;
+  return json;
+}
+
+/// The keys that a run and a layer have in common.
+OrderedJson counters_json(const PricedRun& run, const energy::Counters& counters) {
+  OrderedJson json;
+  for (const auto& counter : energy::kCounters) {
+    std::string pointer = fmt::format("/{}", counter.name);
+    std::replace(pointer.begin(), pointer.end(), '.', '/');
+    json[OrderedJson::json_pointer(pointer)] = counters.*counter.member;
+  }
+  if (!run.has_values()) json.erase("overflows");
+  json["utilization"] = run.utilization(counters);
+
+  const energy::Energy spent = run.energy(counters);
+  for (std::size_t i = 0; i < energy::kMemoryCount; ++i) {
+    OrderedJson& memory = json["memories"][energy::kMemoryNames[i]];
+    for (const auto& counter : energy::kMemoryCounters)
+      memory[counter.name] = counters.memories[i].*counter.member;
+    memory["read_pj"] = spent.memories[i].read_pj;
+    memory["write_pj"] = spent.memories[i].write_pj;
+  }
+  json["energy_pj"] = spent.total_pj();
+  json["energy"] = parts_json(spent.parts);
+  return json;
+}
+
+OrderedJson state_json(const models::HiddenState& state) {
+  return {{"tensor", state.tensor}, {"mean_energy", state.mean_energy}, {"max_energy", state.max_energy}};
+}
+
+OrderedJson audit_json(const models::ProjectionAudit& audit) {
+  return {{"states", audit.states},
+          {"scaled", audit.scaled},
+          {"bound_violations", audit.bound_violations},
+          {"least_kept", audit.least_kept}};
+}
+
+OrderedJson figures_json(const auto& infos, const auto& figures) {
+  OrderedJson json;
+  for (std::size_t i = 0; i < infos.size(); ++i) {
+    json[infos[i].name] = {{"value", figures[i].value}, {"source", figures[i].source}};
+  }
+  return json;
+}
+
+OrderedJson coefficients_json(const energy::Costs& costs) {
+  OrderedJson json = {{"technology", figures_json(energy::kTechnologyFigures, costs.technology)}};
+  for (std::size_t i = 0; i < energy::kSramCount; ++i) {
+    if (!costs.srams[i]) continue;
+    OrderedJson& sram = json["srams"][energy::kMemoryNames[i]];
+    sram = figures_json(energy::kSramFigures, costs.srams[i]->figures);
+    sram["layout"] = costs.srams[i]->layout;
+  }
+  for (const energy::EventInfo& event : energy::kEvents)
+    json["events"][event.name] = costs.events.*event.member;
+  return json;
+}
+
+OrderedJson host_json(const PricedRun& run) {
+  const Host& host = run.host;
+  return {{"engine", host.engine},
+          {"simd", host.simd},
+          {"threads", host.threads},
+          {"wall_seconds", host.wall_seconds},
+          {"macs_per_second", share(run.results.totals.macs, host.wall_seconds)},
+          {"cycles_per_second", share(run.results.totals.cycles, host.wall_seconds)}};
+}
+
+OrderedJson document(const PricedRun& run, const OrderedJson& arch) {
+  const models::Results& results = run.results;
+  OrderedJson json = {{"fxsim_results", kVersion},
+                      {"trace", results.trace},
+                      {"samples", results.samples},
+                      {"steps", results.steps}};
+  if (results.assumed_density) json["assumed_density"] = *results.assumed_density;
+  if (const auto accuracy = run.accuracy()) {
+    json["accuracy"] = *accuracy;
+    json["correct"] = *results.correct;
+  }
+  if (results.outputs_crc32) json["outputs_crc32"] = *results.outputs_crc32;
+  json.update(counters_json(run, results.totals));
+  json["time_ms"] = run.seconds() * kMsPerSecond;
+  json["latency_ms"] = run.latency_seconds() * kMsPerSecond;
+  json["power_mw"] = run.power_mw();
+  json["leakage_mw"] = run.costs.leakage_mw;
+  json["area_mm2"] = energy::total(run.costs.area);
+  json["area"] = parts_json(run.costs.area);
+  json["feasible"] = run.costs.feasible;
+  json["warnings"] = run.warnings();
+  for (const models::HiddenState& state : results.hidden_states)
+    json["hidden_states"].push_back(state_json(state));
+  if (const auto audit = run.projection()) json["projection"] = audit_json(*audit);
+  json["layers"] = layers_json(run);
+  json["coefficients"] = coefficients_json(run.costs);
+  json["arch"] = arch;
+  json["host"] = host_json(run);
+  return json;
+}
+
+/// Adds `outputs` to the text of a document, a tensor a line. As JSON values they would take ten times the
+/// memory.
+void append_outputs(std::string& text, const std::vector<models::Output>& outputs) {
+  text.erase(text.rfind("\n}"));
+  text += ",\n  \"outputs\": {";
+  for (const models::Output& output : outputs) {
+    std::string name = to_text(output.tensor);
+    name.pop_back();
+    text += fmt::format("{}\n    {}: [", &output == outputs.data() ? "" : ",", name);
+    for (const std::int64_t value : output.values) {
+      if (text.back() != '[') text += ',';
+      const fmt::format_int digits(value);
+      text.append(digits.data(), digits.size());
+    }
+    text += ']';
+  }
+  text += "\n  }\n}\n";
+}
+
+}  // namespace
+
+OrderedJson layers_json(const PricedRun& run) {
+  OrderedJson layers = OrderedJson::array();
+  for (const models::LayerResult& layer : run.results.layers) {
+    OrderedJson json = {{"name", layer.name}, {"op", layer.op}};
+    json.update(counters_json(run, layer.counters));
+    if (layer.hidden_state) json["hidden_state"] = state_json(*layer.hidden_state);
+    if (layer.projection) {
+      json["projection"] = audit_json(*layer.projection);
+      json["projection"]["v_max"] = layer.projection->v_max;
+    }
+    layers.push_back(std::move(json));
+  }
+  return layers;
+}
+
+std::string json_report(const PricedRun& run, const OrderedJson& arch) {
+  std::string text = to_text(document(run, arch));
+  if (!run.results.outputs.empty()) append_outputs(text, run.results.outputs);
+  return text;
+}
+
+}  // namespace fxsim::explore

@@ -1,0 +1,17 @@
+/// The results as JSON. docs/results.md lists the keys.
+#pragma once
+
+#include <string>
+
+#include "explore/priced_run.hpp"
+#include "support/json.hpp"
+
+namespace fxsim::explore {
+
+/// The list under `layers`.
+[[nodiscard]] OrderedJson layers_json(const PricedRun& run);
+
+/// The whole document, as text.
+[[nodiscard]] std::string json_report(const PricedRun& run, const OrderedJson& arch);
+
+}  // namespace fxsim::explore

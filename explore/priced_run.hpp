@@ -1,0 +1,47 @@
+/// The figures that follow from a run's counts and its design's costs. Every form of report takes them from
+/// here.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "energy/costs.hpp"
+#include "energy/price.hpp"
+#include "models/results.hpp"
+
+namespace fxsim::explore {
+
+/// How the run was made. Nothing else in a report depends on it.
+struct Host {
+  std::string engine;
+  std::string simd;
+  int threads = 1;
+  double wall_seconds = 0;
+};
+
+/// Zero if `whole` is.
+[[nodiscard]] inline double share(double part, double whole) { return whole == 0 ? 0 : part / whole; }
+
+struct PricedRun {
+  const models::Results& results;
+  energy::Costs costs;
+  Host host;
+  /// Samples that run together.
+  std::uint64_t batch = 1;
+
+  /// False for a trace with shapes alone, whose overflows are not known.
+  [[nodiscard]] bool has_values() const { return !results.assumed_density; }
+  [[nodiscard]] energy::Energy energy(const energy::Counters& counters) const;
+  [[nodiscard]] double utilization(const energy::Counters& counters) const;
+  [[nodiscard]] double seconds() const;
+  /// The mean time from a batch's first load to its last store.
+  [[nodiscard]] double latency_seconds() const;
+  [[nodiscard]] double power_mw() const;
+  [[nodiscard]] std::optional<double> accuracy() const;
+  /// All project ops' audits as one, without `v_max`.
+  [[nodiscard]] std::optional<models::ProjectionAudit> projection() const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
+};
+
+}  // namespace fxsim::explore

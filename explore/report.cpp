@@ -1,0 +1,22 @@
+#include "explore/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "explore/csv.hpp"
+#include "explore/json_report.hpp"
+#include "explore/table_report.hpp"
+
+namespace fxsim::explore {
+
+Report::Report(const models::Results& results, const energy::Costs& costs, const OrderedJson& resolved_arch,
+               Host host)
+    : run_{results, costs, std::move(host),
+           resolved_arch.value(OrderedJson::json_pointer("/schedule/batch"), std::uint64_t{1})},
+      arch_(std::make_shared<const OrderedJson>(resolved_arch)) {}
+
+std::string Report::json() const { return json_report(run_, *arch_); }
+std::string Report::table() const { return table_report(run_); }
+std::string Report::csv() const { return to_csv(layers_json(run_)); }
+std::vector<std::string> Report::warnings() const { return run_.warnings(); }
+
+}  // namespace fxsim::explore

@@ -1,0 +1,94 @@
+#include "explore/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace fxsim::explore {
+namespace {
+
+/// Columns on the screen. fmt pads by that measure, and no text is wider than its bytes.
+std::size_t width_of(std::string_view text) {
+  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
+}
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+}  // namespace
+
+std::string with_prefix(double value, std::string_view unit) {
+  static constexpr std::array kPrefixes{"f", "p", "n", "u", "m", "", "k", "M", "G", "T", "P", "E"};
+  if (value == 0) return fmt::format("0 {}", unit);
+  double scaled = value * 1e15;
+  std::size_t prefix = 0;
+  for (; scaled >= 999.5 && prefix + 1 < kPrefixes.size(); ++prefix) scaled /= 1000;
+  const int decimals = scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
+  return fmt::format("{:.{}f} {}{}", scaled, decimals, kPrefixes[prefix], unit);
+}
+
+std::string exact_count(std::uint64_t count) { return fmt::to_string(fmt::group_digits(count)); }
+
+std::string short_count(std::uint64_t count) {
+  constexpr std::uint64_t kFirstLong = 1'000'000;
+  return count < kFirstLong ? exact_count(count) : with_prefix(count, "");
+}
+
+std::string percent(double share, int decimals) {
+  const double step = std::pow(10, -decimals);
+  const double value = 100 * share;
+  if (value > 0 && value < step / 2) return fmt::format("<{:.{}f}%", step, decimals);
+  if (value < 100 && value >= 100 - step / 2) return fmt::format(">{:.{}f}%", 100 - step, decimals);
+  return fmt::format("{:.{}f}%", value, decimals);
+}
+
+std::string printable(std::string_view text) {
+  const std::string quoted = fmt::format("{:?}", text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+std::string printable(std::string_view text, std::size_t width) {
+  constexpr std::string_view kCut = "...";
+  constexpr std::size_t kMostBytesAColumn = 4;
+  std::string whole = printable(text);
+  if (width_of(whole) <= width) return whole;
+  std::string_view end = whole;
+  end.remove_prefix(end.size() - std::min(end.size(), kMostBytesAColumn * width));
+  while (continues_character(end.front()) || kCut.size() + width_of(end) > width) end.remove_prefix(1);
+  return fmt::format("{}{}", kCut, end);
+}
+
+std::string columns(const std::vector<Row>& rows, std::size_t text_columns) {
+  std::vector<std::size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += i < text_columns ? fmt::format("  {:<{}}", row[i], widths[i])
+                               : fmt::format("  {:>{}}", row[i], widths[i]);
+    }
+    text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string labelled(std::string_view label, std::string_view text, std::size_t indent) {
+  const std::size_t room = kTerminalWidth - indent;
+  std::string lines;
+  do {
+    std::size_t end = text.size() <= room ? text.size() : text.rfind(' ', room);
+    if (end == std::string_view::npos) {
+      for (end = room; continues_character(text[end]);) --end;
+    }
+    lines += fmt::format("  {:<{}}{}\n", lines.empty() ? label : "", indent - 2, text.substr(0, end));
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ', end)));
+  } while (!text.empty());
+  return lines;
+}
+
+}  // namespace fxsim::explore

@@ -1,0 +1,35 @@
+/// Numbers, names and columns as a terminal shows them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fxsim::explore {
+
+inline constexpr std::size_t kTerminalWidth = 110;
+
+/// Three digits, a prefix and the unit: "1.25 uJ".
+[[nodiscard]] std::string with_prefix(double value, std::string_view unit);
+/// "1,234,567".
+[[nodiscard]] std::string exact_count(std::uint64_t count);
+/// Exact while that is short, then "1.23 M".
+[[nodiscard]] std::string short_count(std::uint64_t count);
+/// A share of 1 as "12.5%". Only none is shown as 0%, and only all as 100%.
+[[nodiscard]] std::string percent(double share, int decimals = 1);
+
+/// A user's text with its control characters escaped.
+[[nodiscard]] std::string printable(std::string_view text);
+/// The same, with its start cut off to fit `width` columns: long names tend to differ at the end.
+[[nodiscard]] std::string printable(std::string_view text, std::size_t width);
+
+using Row = std::vector<std::string>;
+
+/// Lines of aligned cells. The first `text_columns` are set to the left, and the others to the right.
+[[nodiscard]] std::string columns(const std::vector<Row>& rows, std::size_t text_columns);
+
+/// `label`, then `text` from column `indent` on, broken at spaces to fit the terminal.
+[[nodiscard]] std::string labelled(std::string_view label, std::string_view text, std::size_t indent);
+
+}  // namespace fxsim::explore
