@@ -1,0 +1,91 @@
+/// The front end's command line. workloads/commands/ does the work.
+#include <algorithm>
+#include <thread>
+
+#include "tools/command_line.hpp"
+#include "workloads/commands/export.hpp"
+#include "workloads/commands/train.hpp"
+#include "workloads/recipe.hpp"
+#include "workloads/training/trainer.hpp"
+
+namespace fxsim::workloads {
+namespace {
+
+constexpr int kMaxThreads = 256;
+
+void add_common_options(CLI::App& command, Request& request, const std::string& output_help) {
+  command.add_option("model", request.model, "A model of the zoo: lyapunov-vit.")->required();
+  command
+      .add_option("--data", request.data,
+                  "A folder of IDX files or of class folders, or a .safetensors file.")
+      ->type_name("PATH")
+      ->required();
+  command.add_option("-o,--output", request.output, output_help)->type_name("FILE")->required();
+  request.threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kTrainingShards);
+  command.add_option("--threads", request.threads, "Threads to use; no result depends on it.")
+      ->check(CLI::Range(1, kMaxThreads))
+      ->capture_default_str();
+  command.add_flag("--json", request.json, "Print the result as JSON.");
+}
+
+void add_settings(CLI::App& command, Request& request, const Fields& fields, const std::string& group,
+                  bool show_defaults) {
+  for (const Field& field : fields) {
+    const auto keep = [&request, name = field.name](const std::string& text) {
+      request.settings[name] = text;
+    };
+    command.add_option_function<std::string>(flag_of(field), keep, field.help)
+        ->type_name(values_of(field, show_defaults))
+        ->group(group);
+  }
+}
+
+void add_train(CLI::App& app, TrainRequest& request) {
+  CLI::App& command =
+      *app.add_subcommand("train", "Train a model through fixed-point arithmetic, or in float.");
+  add_common_options(command, request, "The weights file to write (.safetensors).");
+  command
+      .add_option("--recipe", request.recipe, "The settings to start from; the defaults below are tuned's.")
+      ->check(CLI::IsMember(presets()))
+      ->capture_default_str();
+  command.add_flag("--float", request.in_float, "Train in floating point, to be quantized by export.");
+  Preset tuned;
+  add_settings(command, request, fields_of(tuned.numerics), "Arithmetic", /*show_defaults=*/true);
+  add_settings(command, request, fields_of(tuned.recipe), "Recipe", /*show_defaults=*/true);
+  command.footer(
+      "Example:\n  fxquant train lyapunov-vit --data /usr/share/datasets/fashion-mnist --bits 8 -o "
+      "vit.safetensors");
+  command.callback([&request] { run_train(request); });
+}
+
+void add_export(CLI::App& app, ExportRequest& request) {
+  CLI::App& command = *app.add_subcommand("export", "Write a trained model and its test images as a trace.");
+  add_common_options(command, request, "The trace to write (.json); its payload goes beside it.");
+  command.add_option("--weights", request.weights, "A file from `fxquant train`.")->type_name("FILE");
+  command
+      .add_option("--calibration", request.calibration,
+                  "Data to calibrate on, in place of the training split.")
+      ->type_name("PATH");
+  command.add_option("--samples", request.samples, "Export only the first so many images.")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description("POSITIVE"));
+  Numerics numerics;
+  add_settings(command, request, fields_of(numerics), "Arithmetic (by default, as the weights were trained)",
+               /*show_defaults=*/false);
+  command.footer(
+      "Example:\n  fxquant export lyapunov-vit --weights vit.safetensors --data "
+      "/usr/share/datasets/fashion-mnist "
+      "-o vit.json");
+  command.callback([&request] { run_export(request); });
+}
+
+}  // namespace
+}  // namespace fxsim::workloads
+
+int main(int argc, char** argv) {
+  CLI::App app("Trains and quantizes networks, and exports them as traces for fxsim.", "fxquant");
+  fxsim::workloads::TrainRequest train;
+  fxsim::workloads::ExportRequest to_export;
+  fxsim::workloads::add_train(app, train);
+  fxsim::workloads::add_export(app, to_export);
+  return fxsim::run_command_line(app, argc, argv);
+}

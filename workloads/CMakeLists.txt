@@ -1,0 +1,29 @@
+# Found directly: TorchConfig.cmake would bring its own compiler flags, and Caffe2's dependencies.
+find_path(TORCH_API_INCLUDE_DIR torch/optim/adamw.h PATH_SUFFIXES torch/csrc/api/include REQUIRED)
+find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
+find_library(TORCH_C10_LIBRARY c10 REQUIRED)
+pkg_check_modules(TORCH_NEEDS REQUIRED IMPORTED_TARGET libglog openblas)
+pkg_check_modules(STB REQUIRED IMPORTED_TARGET GLOBAL stb)
+
+add_library(fxsim_libtorch INTERFACE)
+target_include_directories(fxsim_libtorch SYSTEM INTERFACE ${TORCH_API_INCLUDE_DIR})
+target_link_libraries(fxsim_libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY} PkgConfig::TORCH_NEEDS)
+
+# Only these include training/libtorch.hpp, which costs seconds a file.
+set(heavy training/batched_matmul.cpp training/evaluation.cpp training/forward.cpp training/trainer.cpp)
+set(light
+  commands/export.cpp commands/request.cpp commands/train.cpp
+  data/class_folders.cpp data/data_set.cpp data/idx.cpp data/samples.cpp data/tensor_file.cpp
+  lowering.cpp network.cpp numerics.cpp quantizer.cpp recipe.cpp training/threads.cpp weights_file.cpp
+  zoo/lyapunov_vit.cpp zoo/zoo.cpp)
+
+fxsim_layer(workloads
+  SOURCES ${heavy} ${light}
+  USES fxsim_fixed fxsim_support fxsim_traces
+  PRIVATE fxsim_libtorch Boost::headers PkgConfig::STB Threads::Threads ZLIB::ZLIB)
+target_precompile_headers(fxsim_workloads PRIVATE training/libtorch.hpp)
+set_source_files_properties(${light} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# Lets the rounding loops vectorize. It changes no result.
+set_source_files_properties(quantizer.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
+fxsim_program(fxquant USES fxsim_workloads)

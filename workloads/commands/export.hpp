@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "workloads/commands/request.hpp"
+
+namespace fxsim::workloads {
+
+struct ExportRequest : Request {
+  std::filesystem::path weights;
+  std::filesystem::path calibration;
+  std::int64_t samples = 0;  ///< 0 takes them all.
+};
+
+/// `fxquant export`: writes the trace of a trained model on the test split, then prints what it wrote.
+void run_export(const ExportRequest& request);
+
+}  // namespace fxsim::workloads

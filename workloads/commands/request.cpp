@@ -1,0 +1,50 @@
+#include "workloads/commands/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace fxsim::workloads {
+namespace {
+
+std::string allowed_by(const Json& schema) {
+  if (schema.contains("enum")) {
+    return fmt::format("{}", fmt::join(schema["enum"].get<std::vector<std::string>>(), "|"));
+  }
+  if (schema.contains("anyOf")) return allowed_by(schema["anyOf"][0]) + "|" + allowed_by(schema["anyOf"][1]);
+  return fmt::format("{}..{}", schema["minimum"].get<double>(), schema["maximum"].get<double>());
+}
+
+}  // namespace
+
+void Request::apply_settings(const Fields& fields) const {
+  for (const Field& field : fields) {
+    const auto text = settings.find(field.name);
+    if (text == settings.end()) continue;
+    const Json number = Json::parse(text->second, nullptr, /*allow_exceptions=*/false);
+    const Json value = number.is_number() ? number : Json(text->second);
+    field.read(Node(value, flag_of(field)));
+  }
+}
+
+void Request::protect(const std::filesystem::path& input) const {
+  std::error_code missing;
+  if (equivalent(input, output, missing)) fail("{}: is an input too; give -o another name", output.string());
+}
+
+std::string flag_of(const Field& field) {
+  std::string flag = "--" + field.name;
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+std::string values_of(const Field& field, bool with_default) {
+  std::string values = allowed_by(Json::parse(field.schema));
+  if (!with_default) return values;
+  OrderedJson value;
+  field.write(value);
+  return fmt::format("{} [{}]", values, value.is_string() ? value.get<std::string>() : value.dump());
+}
+
+}  // namespace fxsim::workloads

@@ -1,0 +1,38 @@
+/// The values of a tensor in a safetensors file.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <vector>
+
+#include "traces/safetensors.hpp"
+
+namespace fxsim::workloads {
+
+/// The first `count` elements, converted.
+template <class T>
+std::vector<T> stored_values(const traces::StoredTensor& stored, std::size_t count) {
+  return stored.with_type([&](auto element) {
+    std::vector<T> values(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      std::memcpy(&element, stored.bytes.data() + i * sizeof element, sizeof element);
+      values[i] = static_cast<T>(+element);
+    }
+    return values;
+  });
+}
+
+/// Fails, naming the element, at a NaN, an infinity, or a value far beyond every format.
+inline std::vector<float> finite_values(const traces::StoredTensor& stored, std::size_t count) {
+  constexpr float kLargest = 1e6F;
+  std::vector<float> values = stored_values<float>(stored, count);
+  const auto bad = std::ranges::find_if_not(values, [](float value) { return std::abs(value) <= kLargest; });
+  if (bad != values.end()) {
+    fail("{0}: element {1} is {2}; values must be finite, from -{3} to {3}", stored.where,
+         bad - values.begin(), *bad, kLargest);
+  }
+  return values;
+}
+
+}  // namespace fxsim::workloads

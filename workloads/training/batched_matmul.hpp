@@ -1,0 +1,15 @@
+#pragma once
+
+#include <ATen/core/Tensor.h>
+
+#include "workloads/network.hpp"
+
+namespace fxsim::workloads {
+
+/// The product of a batched_matmul op, for each sample and head. It is differentiable.
+///
+/// Each of a, b and the result is [samples, heads, rows, cols] or [samples, rows, heads * cols]. BLAS reads
+/// both layouts in place, which is several times faster than at::bmm and its copies on matrices this small.
+at::Tensor batched_matmul(const at::Tensor& a, const at::Tensor& b, const Op& op);
+
+}  // namespace fxsim::workloads
