@@ -10,6 +10,8 @@ namespace fxsim::energy {
 /// The SRAMs, then DRAM.
 enum Memory : std::size_t { kInput, kWeight, kOutput, kParameter, kState, kDram, kMemoryCount };
 inline constexpr std::size_t kSramCount = kDram;
+/// The first of them, which the DMA fills and the units stream through.
+inline constexpr std::size_t kStreamSrams = kParameter + 1;
 inline constexpr std::array<std::string_view, kMemoryCount> kMemoryNames{"input",     "weight", "output",
                                                                          "parameter", "state",  "dram"};
 

@@ -10,8 +10,6 @@
 namespace fxsim::explore {
 namespace {
 
-constexpr std::size_t kNameWidth = 26;
-
 std::string joules(double pj) { return with_prefix(pj * 1e-12, "J"); }
 std::string mm2(double area) { return fmt::format("{:.3f} mm2", area); }
 
@@ -56,7 +54,7 @@ std::string layers(const PricedRun& run) {
          short_count(count.accumulator_overflows), short_count(count.writeback_overflows)});
   };
   for (const models::LayerResult& layer : run.results.layers) {
-    add(printable(layer.name, kNameWidth), layer.op, layer.counters);
+    add(printable(layer.name), layer.op, layer.counters);
   }
   add("total", "", run.results.totals);
   if (!run.has_values()) {
@@ -72,7 +70,7 @@ std::string hidden_states(const PricedRun& run) {
   if (run.projection())
     rows[0].insert(rows[0].end(), {"Vmax", "scaled", "least of bound kept", "above bound"});
   for (const models::HiddenState& state : run.results.hidden_states) {
-    Row row{printable(state.tensor, kNameWidth), fmt::format("{:#.4g}", state.mean_energy),
+    Row row{printable(state.tensor), fmt::format("{:#.4g}", state.mean_energy),
             fmt::format("{:#.4g}", state.max_energy)};
     const auto layer = std::find_if(all.begin(), all.end(), [&state](const models::LayerResult& candidate) {
       return candidate.hidden_state == state;
@@ -182,7 +180,7 @@ std::string summary(const PricedRun& run) {
   constexpr std::size_t kIndent = 14;
   constexpr std::size_t kTraceWidth = 48;
   const models::Results& results = run.results;
-  std::string text = fmt::format("Summary of {}: {}{}\n", printable(results.trace, kTraceWidth),
+  std::string text = fmt::format("Summary of {}: {}{}\n", shortened(printable(results.trace), kTraceWidth),
                                  counted(results.samples, "sample"),
                                  results.steps == 1 ? "" : " of " + counted(results.steps, "step"));
   for (const std::vector<Row>& facts : {value_facts(run), cost_facts(run)}) {

@@ -5,9 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 namespace fxsim::explore {
 namespace {
+
+constexpr std::string_view kGap = "  ";
+constexpr std::size_t kNarrowestName = 12;
 
 /// Columns on the screen. fmt pads by that measure, and no text is wider than its bytes.
 std::size_t width_of(std::string_view text) {
@@ -48,15 +52,13 @@ std::string printable(std::string_view text) {
   return quoted.substr(1, quoted.size() - 2);
 }
 
-std::string printable(std::string_view text, std::size_t width) {
+std::string shortened(std::string_view text, std::size_t width) {
   constexpr std::string_view kCut = "...";
   constexpr std::size_t kMostBytesAColumn = 4;
-  std::string whole = printable(text);
-  if (width_of(whole) <= width) return whole;
-  std::string_view end = whole;
-  end.remove_prefix(end.size() - std::min(end.size(), kMostBytesAColumn * width));
-  while (continues_character(end.front()) || kCut.size() + width_of(end) > width) end.remove_prefix(1);
-  return fmt::format("{}{}", kCut, end);
+  if (width_of(text) <= width) return std::string(text);
+  text.remove_prefix(text.size() - std::min(text.size(), kMostBytesAColumn * width));
+  while (continues_character(text.front()) || kCut.size() + width_of(text) > width) text.remove_prefix(1);
+  return fmt::format("{}{}", kCut, text);
 }
 
 std::string columns(const std::vector<Row>& rows, std::size_t text_columns) {
@@ -65,12 +67,16 @@ std::string columns(const std::vector<Row>& rows, std::size_t text_columns) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
   }
+  const std::size_t others = std::accumulate(widths.begin() + 1, widths.end(), kGap.size() * widths.size());
+  widths[0] = std::min(widths[0], kTerminalWidth - std::min(others, kTerminalWidth - kNarrowestName));
+
   std::string text;
   for (const Row& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
-      line += i < text_columns ? fmt::format("  {:<{}}", row[i], widths[i])
-                               : fmt::format("  {:>{}}", row[i], widths[i]);
+      const std::string cell = shortened(row[i], widths[i]);
+      const std::string padding(widths[i] - width_of(cell), ' ');
+      line.append(kGap).append(i < text_columns ? cell + padding : padding + cell);
     }
     text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
   }

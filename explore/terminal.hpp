@@ -21,12 +21,13 @@ inline constexpr std::size_t kTerminalWidth = 110;
 
 /// A user's text with its control characters escaped.
 [[nodiscard]] std::string printable(std::string_view text);
-/// The same, with its start cut off to fit `width` columns: long names tend to differ at the end.
-[[nodiscard]] std::string printable(std::string_view text, std::size_t width);
+/// Printable text with its start cut off to fit `width` columns: long names tend to differ at the end.
+[[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
 
 using Row = std::vector<std::string>;
 
-/// Lines of aligned cells. The first `text_columns` are set to the left, and the others to the right.
+/// Lines of aligned cells. The first `text_columns` are set to the left, and the others to the right. The
+/// very first is shortened if the lines would not fit the terminal.
 [[nodiscard]] std::string columns(const std::vector<Row>& rows, std::size_t text_columns);
 
 /// `label`, then `text` from column `indent` on, broken at spaces to fit the terminal.

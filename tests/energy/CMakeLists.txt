@@ -1,0 +1,1 @@
+fxsim_test(energy SOURCES energy_test.cpp USES fxsim_energy)
