@@ -42,7 +42,9 @@ struct Sram {
 
   [[nodiscard]] std::uint64_t buffer_bits() const { return static_cast<std::uint64_t>(kib * 8192) / buffers; }
   /// A buffer in whole words.
-  [[nodiscard]] std::uint64_t buffer_bytes() const { return (buffer_bits() + word_bits - 1) / word_bits * word_bits / 8; }
+  [[nodiscard]] std::uint64_t buffer_bytes() const {
+    return (buffer_bits() + word_bits - 1) / word_bits * word_bits / 8;
+  }
 };
 
 enum class DramKind { lpddr4, hbm2, ddr3 };

@@ -12,12 +12,6 @@ constexpr std::size_t kPanel = PackedWeights::kPanelCols;
 /// With larger products a 32-bit sum fills up so soon that it is faster to take x a byte at a time.
 constexpr std::int64_t kLargestWholeProduct = std::int64_t{1} << 26;
 
-template <class T>
-T* at_least(std::vector<T>& scratch, std::size_t size) {
-  if (scratch.size() < size) scratch.resize(size);
-  return scratch.data();
-}
-
 /// How many pairs of products a 32-bit sum holds, with a bit to spare for Accumulator::keep.
 std::size_t pairs_in_32_bits(std::int64_t x_magnitude, const PackedWeights& w) {
   return ((std::int64_t{1} << 30) - 1) / (2 * x_magnitude * w.packed_magnitude());

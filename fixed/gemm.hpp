@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "fixed/scratch.hpp"
 #include "fixed/writeback.hpp"
 
 namespace fxsim::fixed {
@@ -26,7 +27,10 @@ class PackedWeights {
   [[nodiscard]] std::size_t depth() const { return nonzeros_.size(); }
   [[nodiscard]] std::size_t cols() const { return cols_; }
   /// The kernel takes two panels at a time.
-  [[nodiscard]] std::size_t padded_cols() const { return ceil_div(cols_, 2 * kPanelCols) * 2 * kPanelCols; }
+  [[nodiscard]] static std::size_t padded(std::size_t cols) {
+    return ceil_div(cols, 2 * kPanelCols) * 2 * kPanelCols;
+  }
+  [[nodiscard]] std::size_t padded_cols() const { return padded(cols_); }
   [[nodiscard]] std::size_t panel_size() const { return ceil_div(depth(), 2) * 2 * kPanelCols; }
   [[nodiscard]] const std::int16_t* data() const { return data_.data(); }
   /// What was subtracted from each weight so that it fits 16 signed bits.
@@ -58,6 +62,12 @@ struct ProductCounts {
   std::uint64_t nonzero_macs = 0;
   std::uint64_t accumulator_overflows = 0;
   std::uint64_t writeback_overflows = 0;
+
+  void operator+=(const ProductCounts& other) {
+    nonzero_macs += other.nonzero_macs;
+    accumulator_overflows += other.accumulator_overflows;
+    writeback_overflows += other.writeback_overflows;
+  }
 };
 
 /// Multiplies blocks of rows. It keeps scratch memory, so each thread needs its own.

@@ -29,7 +29,7 @@ MappedFile::MappedFile(const fs::path& path) {
   }
 }
 
-StagedFile::StagedFile(fs::path target) : target_(std::move(target)) {
+StagedFile::StagedFile(fs::path target, std::string_view suffix) : target_(std::move(target)) {
   std::error_code error;
   const fs::file_status status = fs::status(target_, error);
   if (!target_.has_filename() || fs::is_directory(status)) {
@@ -40,7 +40,7 @@ StagedFile::StagedFile(fs::path target) : target_(std::move(target)) {
   const fs::path folder = fs::absolute(target_).parent_path();
   fs::create_directories(folder, error);
   if (error) fail("{}: cannot make its folder: {}", target_.string(), error.message());
-  temporary_ = folder / fmt::format(".part{}.{}", getpid(), target_.filename().string());
+  temporary_ = folder / fmt::format(".part{}.{}{}", getpid(), target_.filename().string(), suffix);
   stream_ = std::make_unique<std::ofstream>(temporary_, std::ios::binary);
   flush();
 }

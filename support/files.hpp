@@ -25,13 +25,14 @@ class MappedFile {
 /// The constructor makes the folders above it and fails if it cannot be written: make it before long work.
 class StagedFile {
  public:
-  explicit StagedFile(std::filesystem::path target);
+  /// The temporary name ends in the target's name and then `suffix`.
+  explicit StagedFile(std::filesystem::path target, std::string_view suffix = "");
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
   [[nodiscard]] std::ostream& stream() { return *stream_; }
-  /// The temporary name, for a library that opens the file itself. It ends in the target's extension.
+  /// The temporary name, for a library that opens the file itself.
   [[nodiscard]] const std::filesystem::path& path() const { return temporary_; }
   /// Fails if a write has failed. Flush each of a set of files before committing the first.
   void flush();

@@ -63,6 +63,7 @@ void TensorKeys::read(const Node& node) {
   for (const Node& one : scale->is_list() ? scale->items() : std::vector{*scale}) {
     tensor.scale.push_back(one.number(1e-30, 1e30));
   }
+  if (tensor.hidden_state && tensor.scale.size() > 1) scale->fail("a hidden state can have only one scale");
   if (scale->is_list() && tensor.scale.size() != tensor.shape.back()) {
     scale->fail("it has {} numbers for {} channels", tensor.scale.size(), tensor.shape.back());
   }

@@ -43,6 +43,11 @@ struct Tensor {
   Role role = Role::constant;
   /// A constant's `count` values, or an input's for every sample and step. Null with shapes alone.
   std::shared_ptr<const Data> data{};
+
+  /// Where in `data` the values for `sample * steps + step` start.
+  [[nodiscard]] std::size_t first_of(std::size_t instance) const {
+    return role == Role::input ? instance * count : 0;
+  }
 };
 
 /// A tensor seen as `groups` matrices. The strides are in elements, and one of the last two is 1.

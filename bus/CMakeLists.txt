@@ -1,0 +1,1 @@
+fxsim_layer(bus SOURCES initiator.cpp simulation.cpp USES PkgConfig::SYSTEMC)

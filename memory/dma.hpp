@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "bus/initiator.hpp"
+#include "bus/simulation.hpp"
+#include "energy/hardware.hpp"
+#include "memory/transfer.hpp"
+
+namespace fxsim::memory {
+
+/// Carries out one Transfer at a time, and reorders the elements between DRAM's layout and the SRAM's.
+///
+/// Timing: it starts in the cycle after the command, and requests every run at once. The SRAM's side streams
+/// beside DRAM's, so a transfer takes the DRAM latency plus the longer of the two sides. DRAM moves whole
+/// bytes: a store whose runs begin or end inside a byte first reads those bytes, which costs another latency.
+class Dma : public sc_core::sc_module {
+ public:
+  bus::Initiator dram_socket{"dram_socket"};
+  /// In the order of energy::Memory.
+  sc_core::sc_vector<bus::Initiator> sram_sockets{"sram_sockets", energy::kStreamSrams};
+
+  SC_HAS_PROCESS(Dma);
+  Dma(const sc_core::sc_module_name& name, const bus::Clock& clock, const energy::Hardware& hardware,
+      energy::Counters& counters);
+
+  void start(const Transfer& transfer);
+  /// Notified in the first cycle in which it can take another command.
+  [[nodiscard]] const sc_core::sc_event& done() const { return done_; }
+
+ private:
+  /// The bytes that a run touches, and its first bit within them.
+  struct Burst {
+    std::uint64_t address;
+    std::uint64_t bytes;
+    unsigned first_bit;
+    unsigned end_bit;
+  };
+
+  void run();
+  [[nodiscard]] Burst burst(const Runs& runs, std::uint64_t index) const;
+  sc_core::sc_time read_edges();
+  sc_core::sc_time move_dram();
+  sc_core::sc_time move_sram();
+  void reorder();
+
+  const bus::Clock& clock_;
+  const energy::Hardware& hardware_;
+  energy::Counters& counters_;
+  sc_core::sc_event wake_;
+  sc_core::sc_event done_;
+
+  Transfer transfer_;
+  bool has_edges_ = false;
+  /// The first and last byte of each run, as DRAM holds them before a store.
+  std::vector<std::uint8_t> edges_;
+  std::vector<fixed::Value> dram_order_;
+  std::vector<fixed::Value> sram_order_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+}  // namespace fxsim::memory

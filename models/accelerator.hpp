@@ -1,0 +1,30 @@
+#pragma once
+
+#include "memory/sram.hpp"
+#include "models/sequencer.hpp"
+#include "pe/matrix_unit.hpp"
+#include "pe/projection_unit.hpp"
+#include "pe/vector_unit.hpp"
+
+namespace fxsim::models {
+
+/// The chip. Only the DMA's socket to DRAM is left to bind.
+///
+///     DRAM <-> dma <-> srams <-> ports <-> matrix, vector or projection unit
+///               ^                               ^
+///               +---------- sequencer ----------+
+class Accelerator : public sc_core::sc_module {
+ public:
+  Accelerator(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
+              energy::Counters& counters);
+
+  std::vector<std::unique_ptr<memory::Sram>> srams;
+  memory::Dma dma;
+  pe::SramPorts ports;
+  pe::MatrixUnit matrix;
+  pe::VectorUnit vector;
+  pe::ProjectionUnit projection;
+  Sequencer sequencer;
+};
+
+}  // namespace fxsim::models

@@ -1,0 +1,121 @@
+#include "models/arch.hpp"
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <nlohmann/json.hpp>
+
+#include "support/text.hpp"
+
+namespace fxsim::models {
+namespace {
+
+constexpr int kMaxEdge = 4096;
+constexpr int kMaxBatch = 1 << 20;
+
+Fields fields_of(Arch& arch) {
+  using field::integer;
+  using field::integer_or_auto;
+  using field::object;
+  const auto lanes = [](int& value, std::string help) {
+    return Fields{integer("lanes", value, 1, kMaxEdge, std::move(help))};
+  };
+  return {
+      field::version("fxsim_arch", kArchVersion),
+      field::number("clock_mhz", arch.clock_mhz, 0.1, 100'000,
+                    "The clock. It sets time and leakage, and no count."),
+      integer("technology_nm", arch.technology_nm, 1, 1000,
+              "45, 32 or 22; any other needs your own figures."),
+      field::text("technology_file", arch.technology_file,
+                  "Your own figures for logic and DRAM. In an arch file, the path starts from that file."),
+      object("array",
+             {integer("rows", arch.rows, 1, kMaxEdge, "R: each row of PEs takes one row of x."),
+              integer("cols", arch.cols, 1, kMaxEdge, "C: each column of PEs takes one column of w."),
+              field::choice("dataflow", arch.dataflow, {"os"}, "Output-stationary."),
+              field::boolean("overlap_folds", arch.overlap_folds,
+                             "The next fold enters while this one drains.")},
+             "The systolic array."),
+      object("mac",
+             {integer_or_auto("input_bits", arch.input_bits, 1, fixed::kMaxTensorBits, "The width of x."),
+              integer_or_auto("weight_bits", arch.weight_bits, 1, fixed::kMaxTensorBits, "The width of w."),
+              integer_or_auto("accumulator_bits", arch.accumulator_bits, 1, fixed::kMaxAccumulatorBits,
+                              "The signed accumulator's width."),
+              field::choice("overflow", arch.accumulator_overflow, {"wrap", "saturate"},
+                            "What the accumulator does after each add."),
+              field::boolean("gate_zeros", arch.gate_zeros, "A MAC with a zero operand does not switch."),
+              integer("pipeline_stages", arch.pipeline_stages, 1, 4, "Cycles from operands to their sum.")},
+             "Each PE's multiply-accumulate unit."),
+      object("schedule",
+             {integer("batch", arch.batch, 1, kMaxBatch,
+                      "Samples that run together, and share a fetch of the weights."),
+              integer("time_batch", arch.time_batch, 1, kMaxBatch,
+                      "Steps that a neuron's state stays in its unit. No op has such a state, so it has no "
+                      "effect.")},
+             "How samples and steps are grouped."),
+      object("writeback",
+             {field::choice("overflow", arch.writeback_overflow, {"trace", "wrap", "saturate"},
+                            "As each op says, or one way for all.")},
+             "The write-back unit."),
+      object("projection", lanes(arch.projection_lanes, "Values that the projection unit takes a cycle."),
+             "The Lyapunov projection unit."),
+      object("lif", lanes(arch.lif_lanes, "For spiking neurons. No op uses it, so it has no effect."),
+             "The neuron unit."),
+      object("vector", lanes(arch.vector_lanes, "Values that the vector unit takes a cycle."),
+             "The vector unit."),
+      object("memories", energy::memory_fields(arch), "The SRAMs and DRAM.")};
+}
+
+/// "a.b=1" as {"a": {"b": 1}}.
+Json as_document(const std::string& setting, const std::string& where) {
+  const std::size_t equals = setting.find('=');
+  std::vector<std::string> keys;
+  boost::split(keys, boost::trim_copy(setting.substr(0, equals)), boost::is_any_of("."));
+  if (equals == std::string::npos || keys.size() > kMaxJsonDepth) {
+    fail("{}: expected key=value, such as array.rows=32", where);
+  }
+  const std::string text = boost::trim_copy(setting.substr(equals + 1));
+  const std::string lower = lower_case(text);
+  const std::string& literal = lower == "true" || lower == "false" ? lower : text;
+  Json document = Json::accept(literal) ? parse_json(literal, where) : Json(text);
+  for (auto key = keys.rbegin(); key != keys.rend(); ++key)
+    document = Json::object({{*key, std::move(document)}});
+  return document;
+}
+
+}  // namespace
+
+Arch read_arch(const std::filesystem::path& file, const std::vector<std::string>& settings) {
+  Arch arch;
+  const Fields fields = fields_of(arch);
+  if (!file.empty()) {
+    arch.source = file.string();
+    if (lower_case(file.extension().string()) == ".cfg") {
+      fail("{}: SCALE-Sim .cfg files are not supported; give a JSON arch, or use --set", arch.source);
+    }
+    const Json document = read_json(file);
+    read_fields(Node(document, arch.source), fields);
+    if (!arch.technology_file.empty())
+      arch.technology_file = (file.parent_path() / arch.technology_file).string();
+  }
+  for (const std::string& setting : settings) {
+    const std::string where = "--set " + quote(setting);
+    const Json document = as_document(setting, where);
+    read_fields(Node(document, where), fields);
+  }
+  if (!settings.empty()) arch.source += " with --set";
+  return arch;
+}
+
+OrderedJson arch_json(Arch arch) { return write_fields(fields_of(arch)); }
+
+OrderedJson arch_schema() {
+  Arch arch;
+  return document_schema("fxsim arch", fields_of(arch));
+}
+
+std::string arch_reference() {
+  Arch arch;
+  return reference_of(fields_of(arch));
+}
+
+}  // namespace fxsim::models

@@ -1,0 +1,48 @@
+/// An arch says what hardware there is. It knows no network.
+#pragma once
+
+#include <filesystem>
+
+#include "energy/hardware.hpp"
+#include "pe/command.hpp"
+#include "traces/trace.hpp"
+
+namespace fxsim::models {
+
+inline constexpr int kArchVersion = 1;
+
+enum class Dataflow { os };
+enum class WritebackOverflow { trace, wrap, saturate };
+
+struct Arch : energy::Hardware {
+  Dataflow dataflow = Dataflow::os;
+  bool overlap_folds = true;
+  fixed::Overflow accumulator_overflow = fixed::Overflow::wrap;
+  std::size_t batch = 1;
+  std::size_t time_batch = 1;
+  WritebackOverflow writeback_overflow = WritebackOverflow::trace;
+  int lif_lanes = 16;
+
+  /// Where its keys came from, for messages.
+  std::string source = "the default arch";
+
+  [[nodiscard]] int lanes_of(traces::Unit unit) const {
+    return unit == traces::Unit::projection ? projection_lanes : vector_lanes;
+  }
+  [[nodiscard]] pe::ArrayShape array() const {
+    return {static_cast<std::size_t>(rows), static_cast<std::size_t>(cols), pipeline_stages, overlap_folds};
+  }
+};
+
+/// The defaults, then the file's keys if there is a file, then each `key=value` of `settings`. A value that
+/// is not JSON is text, so `mac.overflow=saturate` needs no quotes.
+[[nodiscard]] Arch read_arch(const std::filesystem::path& file,
+                             const std::vector<std::string>& settings = {});
+
+/// Every key, in a form that read_arch() takes back.
+[[nodiscard]] OrderedJson arch_json(Arch arch);
+[[nodiscard]] OrderedJson arch_schema();
+/// A Markdown table of every key.
+[[nodiscard]] std::string arch_reference();
+
+}  // namespace fxsim::models

@@ -1,0 +1,104 @@
+#include "models/design.hpp"
+
+#include "support/text.hpp"
+
+namespace fxsim::models {
+namespace {
+
+using fixed::Range;
+using fixed::Value;
+
+/// The least and greatest sum that any x in its format can give. Each product can be zero, so partial sums
+/// lie within it too. Weights that are not known count as anywhere in their format.
+Range sum_range(const traces::Trace& trace, const traces::Op& op) {
+  const Range x = trace.tensors[op.a.tensor].format.range();
+  const traces::Tensor& w = trace.tensors[op.b->tensor];
+  if (w.role != traces::Role::constant || !w.data || op.groups > 1 || op.b->col_stride != 1) {
+    return x * w.format.range() * op.depth;
+  }
+
+  // 32-bit sums hold this many rows of 16-bit weights.
+  constexpr std::size_t kMostRows = 1 << 14;
+  const std::size_t cols = op.cols;
+  const std::size_t block = std::clamp<std::size_t>(kMostRows / cols, 1, op.depth);
+  std::vector<Value> weights(block * cols);
+  std::vector<Value> partial(2 * cols);
+  std::vector<std::int64_t> sums(2 * cols);
+  for (std::size_t first = 0; first < op.depth; first += block) {
+    const std::size_t rows = std::min(block, op.depth - first);
+    w.data->read(first * cols, std::span(weights).first(rows * cols));
+    fixed::vectorized([=, from = weights.data(), part = partial.data(), whole = sums.data()] {
+      for (std::size_t r = 0; r < rows; ++r) {
+        for (std::size_t c = 0; c < cols; ++c) {
+          part[c] += std::max(from[r * cols + c], 0);
+          part[cols + c] += std::min(from[r * cols + c], 0);
+        }
+      }
+      for (std::size_t c = 0; c < 2 * cols; ++c) {
+        whole[c] += part[c];
+        part[c] = 0;
+      }
+    });
+  }
+  Range range;
+  for (std::size_t c = 0; c < cols; ++c) {
+    const Range column = x * sums[c] + x * sums[cols + c];
+    range = {std::min(range.min, column.min), std::max(range.max, column.max)};
+  }
+  return range;
+}
+
+pe::Setup setup_of(const traces::Trace& trace, const traces::Op& op, const Arch& arch) {
+  pe::Setup setup;
+  setup.product.x = trace.tensors[op.a.tensor].format;
+  setup.product.writeback = op.writeback;
+  if (arch.writeback_overflow != WritebackOverflow::trace) {
+    setup.product.writeback.overflow = arch.writeback_overflow == WritebackOverflow::wrap
+                                           ? fixed::Overflow::wrap
+                                           : fixed::Overflow::saturate;
+  }
+  if (op.b) setup.b = trace.tensors[op.b->tensor].format;
+  for (std::size_t p = 0; p < fixed::kParameterCount; ++p) {
+    if (op.parameters[p]) setup.parameters[p] = trace.tensors[*op.parameters[p]].format;
+  }
+  setup.kernel = op.kernel;
+  if (op.kernel) {
+    setup.passes = op.kernel->passes();
+  } else {
+    setup.product.exact_bits = sum_range(trace, op).signed_bits();
+  }
+  return setup;
+}
+
+}  // namespace
+
+Design fit_design(Arch arch, const traces::Trace& trace) {
+  std::vector<pe::Setup> setups;
+  int input_bits = 1;
+  int weight_bits = 1;
+  int accumulator_bits = 1;
+  for (const traces::Op& op : trace.ops) {
+    const pe::Setup& setup = setups.emplace_back(setup_of(trace, op, arch));
+    if (op.unit != traces::Unit::array) continue;
+    const auto serve = [&](int& widest, const std::optional<int>& given, const char* key,
+                           traces::TensorId id) {
+      const traces::Tensor& tensor = trace.tensors[id];
+      widest = std::max(widest, tensor.format.bits);
+      if (given && *given < tensor.format.bits) {
+        fail("{}: {} has {} bits, but mac.{} is {} in {}; widen it or use \"auto\"", op.where,
+             quote(tensor.name), tensor.format.bits, key, *given, arch.source);
+      }
+    };
+    serve(input_bits, arch.input_bits, "input_bits", op.a.tensor);
+    serve(weight_bits, arch.weight_bits, "weight_bits", op.b->tensor);
+    accumulator_bits = std::max(accumulator_bits, setup.product.exact_bits);
+  }
+  arch.input_bits = arch.input_bits.value_or(input_bits);
+  arch.weight_bits = arch.weight_bits.value_or(weight_bits);
+  arch.accumulator_bits = arch.accumulator_bits.value_or(accumulator_bits);
+  for (pe::Setup& setup : setups)
+    setup.product.accumulator = {*arch.accumulator_bits, arch.accumulator_overflow};
+  return {std::move(arch), std::move(setups)};
+}
+
+}  // namespace fxsim::models

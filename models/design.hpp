@@ -1,0 +1,20 @@
+#pragma once
+
+#include "models/arch.hpp"
+#include "traces/trace.hpp"
+
+namespace fxsim::models {
+
+/// An arch that has been fitted to a trace.
+struct Design {
+  /// With every "auto" resolved.
+  Arch arch;
+  /// One for each of the trace's ops.
+  std::vector<pe::Setup> setups;
+};
+
+/// Resolves "auto" widths to the narrowest that serve the trace. Fails if a MAC is narrower than its
+/// operands.
+[[nodiscard]] Design fit_design(Arch arch, const traces::Trace& trace);
+
+}  // namespace fxsim::models

@@ -1,0 +1,168 @@
+#include "models/observer.hpp"
+
+#include <zlib.h>
+
+#include <cmath>
+
+#include "fixed/projection.hpp"
+
+namespace fxsim::models {
+
+using fixed::UnsignedWide;
+using fixed::Value;
+using traces::TensorId;
+
+Observer::Observer(const traces::Trace& trace, const RunOptions& options)
+    : trace_(&trace),
+      density_(options.density),
+      tensors_(trace.tensors.size()),
+      measured_(trace.ops.size()),
+      audits_(trace.ops.size()),
+      outputs_(std::make_shared<std::vector<Output>>()) {
+  if (!trace.has_values) return;
+  std::vector<bool> seen(trace.tensors.size());
+  for (std::size_t op = 0; op < trace.ops.size(); ++op) {
+    std::vector<TensorId> ids = trace.ops[op].reads();
+    ids.push_back(trace.ops[op].out.tensor);
+    for (const TensorId id : ids) {
+      if (trace.tensors[id].hidden_state && !seen[id]) measured_[op].push_back(id);
+      seen[id] = true;
+    }
+  }
+  const std::uint64_t instances = trace.samples * trace.steps;
+  std::uint64_t values_after = 0;
+  for (std::size_t i = trace.outputs.size(); i-- > 0;) {
+    tensors_[trace.outputs[i]].output = i;
+    tensors_[trace.outputs[i]].values_after = values_after;
+    values_after += instances * trace.tensors[trace.outputs[i]].count;
+  }
+  if (!options.keep_outputs) return;
+  for (const TensorId id : trace.outputs) {
+    outputs_->push_back(
+        {trace.tensors[id].name, std::vector<std::int64_t>(instances * trace.tensors[id].count)});
+  }
+}
+
+void Observer::observe(std::size_t op, std::uint64_t sample, std::uint64_t step, const Lookup& lookup) {
+  const std::uint64_t instance = sample * trace_->steps + step;
+  for (const TensorId id : measured_[op]) {
+    const UnsignedWide energy = energy_of(id, instance, lookup);
+    tensors_[id].energies.add({energy, energy});
+  }
+  if (trace_->ops[op].unit == traces::Unit::projection) audit(op, instance, lookup);
+  const TensorId id = trace_->ops[op].out.tensor;
+  if (!tensors_[id].output) return;
+  const std::span<const Value> values = lookup(id);
+  record_output(id, instance, values);
+  if (trace_->labels && tensors_[id].output == 0) classify(sample, step, values);
+}
+
+UnsignedWide Observer::energy_of(TensorId id, std::uint64_t instance, const Lookup& lookup) {
+  const traces::Tensor& tensor = trace_->tensors[id];
+  if (tensor.role == traces::Role::result) return fixed::energy(lookup(id), tensor.format);
+  scratch_.resize(tensor.count);
+  tensor.data->read(tensor.first_of(instance), scratch_);
+  return fixed::energy(scratch_, tensor.format);
+}
+
+void Observer::audit(std::size_t op, std::uint64_t instance, const Lookup& lookup) {
+  const traces::Op& projection = trace_->ops[op];
+  const UnsignedWide bound =
+      std::min(energy_of(projection.b->tensor, instance, lookup), projection.energy_cap);
+  const UnsignedWide kept = energy_of(projection.out.tensor, instance, lookup);
+  ProjectionAudit& audit = audits_[op];
+  ++audit.states;
+  if (kept > bound) ++audit.bound_violations;
+  if (energy_of(projection.a.tensor, instance, lookup) <= bound) return;
+  ++audit.scaled;
+  if (bound != 0)
+    audit.least_kept = std::min(audit.least_kept, static_cast<double>(kept) / static_cast<double>(bound));
+}
+
+/// A CRC is linear: that of the whole is the XOR of each piece's, moved past the bytes that follow the piece.
+void Observer::record_output(TensorId id, std::uint64_t instance, std::span<const Value> values) {
+  const std::uint64_t later = trace_->samples * trace_->steps - 1 - instance;
+  const std::uint64_t bytes_after = (later * values.size() + tensors_[id].values_after) * sizeof(Value);
+  const auto piece = crc32_z(0, reinterpret_cast<const Bytef*>(values.data()), values.size_bytes());
+  crc_ ^= crc32_combine(piece, 0, static_cast<z_off_t>(bytes_after));
+  if (outputs_->empty()) return;
+  std::transform(values.begin(), values.end(),
+                 (*outputs_)[*tensors_[id].output].values.data() + instance * values.size(),
+                 [format = trace_->tensors[id].format](Value value) { return format.decode(value); });
+}
+
+void Observer::classify(std::uint64_t sample, std::uint64_t step, std::span<const Value> values) {
+  const traces::Tensor& tensor = trace_->tensors[trace_->outputs.front()];
+  std::vector<std::int64_t>& scores = scores_[sample];
+  scores.resize(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) scores[i] += tensor.format.decode(values[i]);
+  if (step + 1 < trace_->steps) return;
+
+  const auto real = [&](std::size_t i) {
+    return static_cast<double>(scores[i]) *
+           (tensor.scale.size() > 1 ? tensor.scale[i % tensor.scale.size()] : 1);
+  };
+  std::size_t best = 0;
+  for (std::size_t i = 1; i < scores.size(); ++i) best = real(i) > real(best) ? i : best;
+  Value label = 0;
+  trace_->labels->read(sample, {&label, 1});
+  if (best == static_cast<std::size_t>(label)) ++correct_;
+  scores_.erase(sample);
+}
+
+void Observer::merge(const Observer& other) {
+  for (TensorId id = 0; id < tensors_.size(); ++id) tensors_[id].energies.add(other.tensors_[id].energies);
+  for (std::size_t op = 0; op < audits_.size(); ++op) {
+    audits_[op].states += other.audits_[op].states;
+    audits_[op].scaled += other.audits_[op].scaled;
+    audits_[op].bound_violations += other.audits_[op].bound_violations;
+    audits_[op].least_kept = std::min(audits_[op].least_kept, other.audits_[op].least_kept);
+  }
+  crc_ ^= other.crc_;
+  correct_ += other.correct_;
+}
+
+HiddenState Observer::hidden_state(TensorId id) const {
+  const traces::Tensor& tensor = trace_->tensors[id];
+  const double scale = tensor.scale.empty() ? 1 : tensor.scale.front();
+  const auto real = [&](UnsignedWide energy, std::uint64_t states) {
+    return std::ldexp(static_cast<double>(energy), -2 * tensor.frac) * scale * scale /
+           (static_cast<double>(tensor.count) * static_cast<double>(states));
+  };
+  const Energies& energies = tensors_[id].energies;
+  return {tensor.name, real(energies.total, trace_->samples * trace_->steps), real(energies.greatest, 1)};
+}
+
+Results Observer::results(std::vector<energy::Counters> layers) {
+  Results results;
+  results.trace = trace_->name;
+  results.samples = trace_->samples;
+  results.steps = trace_->steps;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    const traces::Op& op = trace_->ops[i];
+    energy::Counters& counters = layers[i];
+    if (!trace_->has_values) {
+      counters.accumulator_overflows = counters.writeback_overflows = 0;
+      counters.zero_macs =
+          static_cast<std::uint64_t>(static_cast<double>(counters.macs) * (1 - density_ * density_));
+      counters.zero_macs = std::min(counters.zero_macs, counters.macs);
+    }
+    results.totals.add(counters);
+    LayerResult& layer = results.layers.emplace_back(LayerResult{op.name, op.kind, counters, {}, {}});
+    for (const TensorId id : measured_[i]) {
+      results.hidden_states.push_back(hidden_state(id));
+      if (id == op.out.tensor) layer.hidden_state = results.hidden_states.back();
+    }
+    if (audits_[i].states != 0) (layer.projection = audits_[i])->v_max = op.v_max;
+  }
+  if (!trace_->has_values) {
+    results.assumed_density = density_;
+    return results;
+  }
+  if (trace_->labels) results.correct = correct_;
+  results.outputs_crc32 = crc_;
+  results.outputs = std::move(*outputs_);
+  return results;
+}
+
+}  // namespace fxsim::models

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "memory/dma.hpp"
+#include "models/command_stream.hpp"
+#include "pe/stream_unit.hpp"
+
+namespace fxsim::models {
+
+/// Issues a layer's instructions in order, to the DMA and to the layer's unit.
+///
+/// Timing: at most one a cycle, in the first cycle in which the one that it is for is idle and the other is
+/// not using any of its buffers.
+class Sequencer : public sc_core::sc_module {
+ public:
+  /// In the order of traces::Unit.
+  using Units = std::array<pe::StreamUnit*, 3>;
+
+  SC_HAS_PROCESS(Sequencer);
+  Sequencer(const sc_core::sc_module_name& name, const bus::Clock& clock, memory::Dma& dma,
+            const Units& units);
+
+  /// Starts now. The kernel runs out of events in the cycle after the layer's last store.
+  void start(const Layer& layer);
+
+  [[nodiscard]] bool dma_busy() const { return transfer_.has_value(); }
+  [[nodiscard]] bool unit_busy() const { return command_.has_value(); }
+  /// If set, called whenever either of those may have changed.
+  std::function<void()> probe;
+
+ private:
+  void on_dma_done();
+  void on_unit_done();
+  void issue();
+  bool try_issue(const memory::Transfer& transfer);
+  bool try_issue(const pe::Command& command);
+  void fetch();
+
+  const bus::Clock& clock_;
+  memory::Dma& dma_;
+  Units units_;
+  sc_core::sc_event retry_;
+  sc_core::sc_time next_slot_;
+
+  const Layer* layer_ = nullptr;
+  pe::StreamUnit* unit_ = nullptr;
+  /// The next tile; none after the last.
+  std::optional<Layer::Index> index_;
+  CommandStream stream_;
+  CommandStream::Instructions queue_;
+  /// What the DMA and the unit are doing.
+  std::optional<memory::Transfer> transfer_;
+  std::optional<pe::Command> command_;
+};
+
+}  // namespace fxsim::models

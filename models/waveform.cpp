@@ -1,0 +1,80 @@
+#include "models/waveform.hpp"
+
+namespace fxsim::models {
+
+Waveform::Waveform(const VcdOptions& options, const Arch& arch, const bus::Clock& clock,
+                   Accelerator& accelerator)
+    : options_(options),
+      arch_(arch),
+      clock_(clock),
+      accelerator_(accelerator),
+      staged_(options.file, ".vcd"),
+      pes_(static_cast<std::size_t>(arch.rows) * arch.cols) {
+  accelerator.sequencer.probe = [this] { sample(); };
+  accelerator.vector.probe = accelerator.projection.probe = [this](bool advances) {
+    advances_ = advances;
+    sample();
+  };
+  accelerator.matrix.probe = [this](bool advances) {
+    advances_ = advances;
+    if (sample() && advances) sample_array();
+  };
+}
+
+bool Waveform::sample() {
+  cycle_ = clock_.cycle();
+  if (cycle_ < options_.first_cycle) return false;
+  if (!opened_) {
+    open();
+  } else if (cycle_ - options_.first_cycle >= options_.cycles) {
+    close();
+  }
+  dma_busy_ = accelerator_.sequencer.dma_busy();
+  unit_busy_ = accelerator_.sequencer.unit_busy();
+  return file_ != nullptr;
+}
+
+void Waveform::sample_array() {
+  const pe::PeArray& array = accelerator_.matrix.array();
+  Registers* registers = pes_.data();
+  for (int i = 0; i < arch_.rows; ++i) {
+    for (int j = 0; j < arch_.cols; ++j)
+      *registers++ = {array.input(i, j), array.weight(i, j), array.sum(i, j)};
+  }
+}
+
+void Waveform::open() {
+  opened_ = true;
+  // SystemC adds the extension itself.
+  file_ =
+      sc_core::sc_create_vcd_trace_file(std::filesystem::path(staged_.path()).replace_extension().c_str());
+  file_->set_time_unit(1, sc_core::SC_PS);
+  sc_trace(file_, cycle_, "cycle");
+  sc_trace(file_, layer_, "layer");
+  sc_trace(file_, dma_busy_, "dma_busy");
+  sc_trace(file_, unit_busy_, "unit_busy");
+  sc_trace(file_, advances_, "unit_advances");
+  for (std::size_t n = 0; n < pes_.size(); ++n) {
+    const std::string scope = fmt::format("array.pe_{}_{}.", n / arch_.cols, n % arch_.cols);
+    // One bit more than the operand, so that signed and unsigned ones both read as signed numbers.
+    sc_trace(file_, pes_[n].input, scope + "input", std::min(*arch_.input_bits + 1, 32));
+    sc_trace(file_, pes_[n].weight, scope + "weight", std::min(*arch_.weight_bits + 1, 32));
+    sc_trace(file_, pes_[n].sum, scope + "sum", *arch_.accumulator_bits);
+  }
+  sample_array();
+}
+
+void Waveform::close() {
+  if (file_ != nullptr) sc_core::sc_close_vcd_trace_file(std::exchange(file_, nullptr));
+}
+
+void Waveform::commit() {
+  if (!opened_) {
+    fail("{}: the waveform starts at cycle {}, but the run has only {}", options_.file.string(),
+         options_.first_cycle, clock_.cycle());
+  }
+  close();
+  staged_.commit();
+}
+
+}  // namespace fxsim::models

@@ -1,0 +1,85 @@
+/// What the sequencer tells a unit. Nothing here needs SystemC, so the mapper and the fast engine share it.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <memory>
+#include <optional>
+
+#include "energy/counters.hpp"
+#include "fixed/gemm.hpp"
+#include "fixed/row_kernel.hpp"
+
+namespace fxsim::pe {
+
+/// A unit is a pipeline that moves in steps. An operand is read this many steps before it is used ...
+inline constexpr std::uint64_t kReadSteps = 2;
+/// ... and a result is written this many steps after it is ready.
+inline constexpr std::uint64_t kWriteSteps = 2;
+
+using energy::kStreamSrams;
+
+struct ArrayShape {
+  std::size_t rows = 1;
+  std::size_t cols = 1;
+  int pipeline_stages = 1;
+  bool overlap_folds = true;
+};
+
+/// The configuration registers: what stays the same through a layer.
+struct Setup {
+  /// `x` is the first operand's format. The accumulator matters only to the array.
+  fixed::Product product;
+  fixed::Format b;
+  std::array<std::optional<fixed::Format>, fixed::kParameterCount> parameters;
+  /// Null for a matrix product.
+  std::shared_ptr<const fixed::RowKernel> kernel;
+  std::vector<fixed::Pass> passes;
+
+  [[nodiscard]] bool multiplies() const {
+    return parameters[fixed::kMultiplier].has_value() || product.writeback.multiplier != 1;
+  }
+  /// Where a parameter's `channels` values start in their buffer: each kind follows the last, on a whole
+  /// byte.
+  [[nodiscard]] std::uint64_t parameter_byte(std::size_t parameter, std::uint64_t channels) const {
+    std::uint64_t byte = 0;
+    for (std::size_t p = 0; p < parameter; ++p) {
+      if (parameters[p]) byte += fixed::ceil_div(channels * parameters[p]->bits, 8);
+    }
+    return byte;
+  }
+};
+
+/// The work of one command, on operands that are in the SRAMs.
+struct Work {
+  std::uint64_t rows = 0;
+  std::uint64_t cols = 0;
+  /// The rows whose results it writes. None, if it leaves unfinished sums in the unit for the next command.
+  std::uint64_t out_begin = 0;
+  std::uint64_t out_end = 0;
+
+  /// The array adds `depth` products to each sum. With more than one fold they are the whole reduction. A
+  /// single fold can be spread over commands: some that only add, one that adds and starts to drain, and then
+  /// some of depth 0 that drain the rows above.
+  std::uint64_t depth = 0;
+  /// The elements of each buffer that earlier commands have used.
+  std::uint64_t a_first = 0;
+  std::uint64_t b_first = 0;
+
+  /// A lane unit runs these passes over each row. A row that outgrows the SRAMs is spread over commands of
+  /// one pass each, of which only those that hold the row's end finish their pass.
+  int pass_begin = 0;
+  int pass_end = 0;
+  bool finishes = true;
+
+  [[nodiscard]] bool writes() const { return out_end > out_begin; }
+  friend auto operator<=>(const Work&, const Work&) = default;
+};
+
+struct Command {
+  Work work;
+  /// Which buffer of each SRAM it uses, if any.
+  std::array<std::optional<int>, kStreamSrams> buffers;
+};
+
+}  // namespace fxsim::pe

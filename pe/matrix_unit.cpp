@@ -1,0 +1,89 @@
+#include "pe/matrix_unit.hpp"
+
+namespace fxsim::pe {
+
+MatrixUnit::MatrixUnit(const sc_core::sc_module_name& name, const bus::Clock& clock, const ArrayShape& shape,
+                       SramPorts& ports, energy::Counters& counters)
+    : StreamUnit(name, clock, ports, counters), shape_(shape), array_(shape) {}
+
+void MatrixUnit::configure(const Setup& setup) {
+  StreamUnit::configure(setup);
+  array_.configure(setup.product.accumulator, setup.product.exact_bits);
+}
+
+void MatrixUnit::begin() {
+  feeding_ = draining_ = {};
+  beat_ = 0;
+  parameter_col_.reset();
+  fold_period_ = shape_.overlap_folds
+                     ? std::max(work().depth, shape_.rows)
+                     : work().depth + 2 * shape_.rows + shape_.cols + shape_.pipeline_stages - 3;
+}
+
+void MatrixUnit::next(Fold& fold) const {
+  fold.row += shape_.rows;
+  if (fold.row >= work().rows) fold = {0, fold.col + shape_.cols};
+}
+
+void MatrixUnit::request(std::size_t slot, bool advancing) {
+  const std::uint64_t depth = work().depth;
+  const bool feeds = feeding_.col < work().cols && beat_ < depth;
+  if (feeds) {
+    ports_.a.request(work().a_first + feeding_.row * depth + beat_ * rows_of(feeding_), rows_of(feeding_));
+    ports_.b.request(work().b_first + feeding_.col * depth + beat_ * cols_of(feeding_), cols_of(feeding_));
+  }
+  ends_fold_[slot] = feeds && beat_ + 1 == depth;
+  if (++beat_ == fold_period_) {
+    beat_ = 0;
+    next(feeding_);
+  }
+
+  reads_parameters_ = advancing && parameter_col_ != draining_.col && array_.result();
+  if (reads_parameters_) {
+    parameter_col_ = draining_.col;
+    ports_.request_parameters(draining_.col, cols_of(draining_));
+  }
+}
+
+void MatrixUnit::receive(std::size_t /*slot*/) {
+  if (reads_parameters_) ports_.take_parameters(parameters_);
+}
+
+bool MatrixUnit::advance(std::size_t slot, const Beat& beat) {
+  const auto row = array_.result();
+  const bool drained = row && drain(*row);
+  count_macs(beat);
+  array_.advance(beat.a, beat.b, ends_fold_[slot] && work().writes());
+  return work().writes() ? drained : ends_fold_[slot];
+}
+
+/// Returns whether the row is the command's last.
+bool MatrixUnit::drain(const PeArray::Row& row) {
+  const Fold fold = draining_;
+  if (row.index == 0) next(draining_);
+  if (row.index >= rows_of(fold)) return false;
+  const std::uint64_t cols = cols_of(fold);
+  for (std::size_t j = 0; j < cols; ++j)
+    counters_.accumulator_overflows += row.sums[j] != row.exact[j] ? 1 : 0;
+  counters_.result_moves += cols * (shape_.rows - row.index);
+  const bool last_fold = fold.row + shape_.rows >= work().rows && fold.col + shape_.cols >= work().cols;
+  const bool last = last_fold && row.index == work().out_begin;
+  writeback_.accept(setup(), row.sums.first(cols), parameters_, last);
+  return last;
+}
+
+/// Each input of a beat meets each of its weights in one PE, so the beat's MACs can be counted as it enters.
+void MatrixUnit::count_macs(const Beat& beat) {
+  const auto nonzeros = [](const std::vector<fixed::Value>& values) {
+    unsigned count = 0;
+    for (const fixed::Value value : values) count += value != 0 ? 1 : 0;
+    return std::uint64_t{count};
+  };
+  const std::uint64_t macs = beat.a.size() * beat.b.size();
+  counters_.macs += macs;
+  counters_.zero_macs += macs - nonzeros(beat.a) * nonzeros(beat.b);
+  counters_.input_moves += beat.a.size() * shape_.cols;
+  counters_.weight_moves += beat.b.size() * shape_.rows;
+}
+
+}  // namespace fxsim::pe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "pe/lane_unit.hpp"
+
+namespace fxsim::pe {
+
+/// Scales a hidden state down until its energy is within the Lyapunov bound.
+///
+/// Timing, for n values of b bits on L lanes, whatever the data: ceil(n / L) cycles to measure, 3b + 25 for
+/// the scale, ceil(n / L) to tally what truncation loses, 17 to share that out, and ceil(n / L) to apply
+/// both.
+class ProjectionUnit : public LaneUnit {
+ public:
+  ProjectionUnit(const sc_core::sc_module_name& name, const bus::Clock& clock, std::uint64_t lanes,
+                 SramPorts& ports, energy::Counters& counters)
+      : LaneUnit(name, clock, lanes, ports, counters, counters.projection_adds,
+                 counters.projection_multiplies) {}
+};
+
+}  // namespace fxsim::pe

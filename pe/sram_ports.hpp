@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <systemc>
+#include <vector>
+
+#include "bus/initiator.hpp"
+#include "energy/hardware.hpp"
+#include "pe/command.hpp"
+
+namespace fxsim::pe {
+
+/// The units' side of one SRAM.
+struct Port {
+  Port(energy::Memory memory, const energy::Hardware& hardware, energy::Counters& counts)
+      : socket(std::string(energy::kMemoryNames[memory]).c_str()),
+        word_bits(hardware.srams[memory].word_bits),
+        banks(hardware.srams[memory].banks),
+        buffer_bytes(hardware.srams[memory].buffer_bytes()),
+        counters(counts.memories[memory]) {}
+
+  bus::Initiator socket;
+  std::uint64_t word_bits;
+  std::uint64_t banks;
+  std::uint64_t buffer_bytes;
+  energy::MemoryCounters& counters;
+};
+
+/// Turns words into elements. It reads only the words that a request needs, and holds the last of them, so
+/// requests that follow each other read a shared word once.
+class StreamReader {
+ public:
+  explicit StreamReader(Port& port) : port_(port) {}
+
+  /// Starts on the elements at `byte` of a buffer, with no word held.
+  void open(int buffer, std::uint64_t byte, fixed::Format format);
+  void request(std::uint64_t first, std::uint64_t count);
+  [[nodiscard]] bool waiting() const { return next_word_ != end_word_; }
+  /// One cycle's words.
+  void fetch();
+  /// Ends the step: `values` become the requested elements, or none if there was no request.
+  void take(std::vector<fixed::Value>& values);
+
+ private:
+  Port& port_;
+  fixed::Format format_;
+  std::uint64_t first_bit_ = 0;
+  /// The request: `count_` elements from `offset_` bits into `first_word_`, where `words_` starts.
+  std::uint64_t count_ = 0;
+  std::uint64_t offset_ = 0;
+  std::uint64_t first_word_ = 0;
+  std::uint64_t next_word_ = 0;
+  std::uint64_t end_word_ = 0;
+  std::vector<std::uint8_t> words_;
+};
+
+/// Turns elements into words, and writes each word once, when it is full or the stream ends.
+class StreamWriter {
+ public:
+  explicit StreamWriter(Port& port) : port_(port) {}
+
+  void open(int buffer, int bits);
+  void put(std::span<const fixed::Value> values, bool last);
+  [[nodiscard]] bool waiting() const { return written_ != full_; }
+  /// One cycle's words.
+  void flush();
+
+ private:
+  Port& port_;
+  int bits_ = 0;
+  std::uint64_t address_ = 0;
+  /// `words_` holds `full_` words, of which `written_` are written, and then `spare_bits_`.
+  std::uint64_t full_ = 0;
+  std::uint64_t written_ = 0;
+  std::uint64_t spare_bits_ = 0;
+  std::vector<std::uint8_t> words_;
+};
+
+/// Each parameter's values for some channels; empty where the op has none.
+struct Parameters : std::array<std::vector<fixed::Value>, fixed::kParameterCount> {};
+
+/// The ports of the input, weight, output and parameter SRAMs. One unit at a time uses them.
+///
+/// Timing: each port moves `banks` words a cycle, beside the others. The parameters share a port, and take
+/// turns.
+class SramPorts : public sc_core::sc_module {
+ public:
+  /// In the order of energy::Memory.
+  std::array<Port, kStreamSrams> ports;
+  StreamReader a{ports[energy::kInput]};
+  StreamReader b{ports[energy::kWeight]};
+  StreamWriter out{ports[energy::kOutput]};
+
+  SramPorts(const sc_core::sc_module_name& name, const energy::Hardware& hardware,
+            energy::Counters& counters);
+
+  void open(const Setup& setup, const Command& command);
+  void request_parameters(std::uint64_t first, std::uint64_t count);
+  void take_parameters(Parameters& values);
+  /// One cycle. Returns whether every request has been served.
+  bool work();
+
+ private:
+  std::vector<StreamReader> parameter_readers_;
+  /// The parameters that the command has.
+  std::vector<std::size_t> parameters_;
+};
+
+}  // namespace fxsim::pe

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "pe/sram_ports.hpp"
+
+namespace fxsim::pe {
+
+/// Gives wide values their bias, multiplies, rounds and fits them, and hands them to the output SRAM's port.
+///
+/// Timing: it takes a row of the array, or a lane unit's lanes, on each step, and the port writes that row
+/// during the step kWriteSteps later.
+class Writeback {
+ public:
+  Writeback(StreamWriter& port, energy::Counters& counters) : port_(port), counters_(counters) {}
+
+  /// Takes this step's values. `last` marks the command's last.
+  void accept(const Setup& setup, std::span<const std::int64_t> values, const Parameters& parameters,
+              bool last);
+  /// Moves every stage on, into a new step.
+  void begin_step();
+  /// Whether a later step has anything to write.
+  [[nodiscard]] bool busy() const;
+
+ private:
+  struct Stage {
+    std::vector<fixed::Value> values;
+    bool valid = false;
+    bool last = false;
+  };
+
+  StreamWriter& port_;
+  energy::Counters& counters_;
+  std::array<Stage, kWriteSteps> stages_;
+  /// The stage that was accepted longest ago, which is also where this step's values go.
+  std::size_t oldest_ = 0;
+};
+
+}  // namespace fxsim::pe
