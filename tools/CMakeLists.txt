@@ -1,0 +1,1 @@
+fxsim_program(fxsim USES fxsim_explore)

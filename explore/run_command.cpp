@@ -1,0 +1,153 @@
+#include "explore/run_command.hpp"
+
+#include <chrono>
+#include <list>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "explore/progress.hpp"
+#include "explore/report.hpp"
+#include "support/text.hpp"
+#include "traces/reader.hpp"
+#include "traces/topology.hpp"
+
+namespace fxsim::explore {
+namespace {
+
+constexpr std::array kReportNames{"results.json", "layers.csv", "report.txt"};
+
+traces::Trace load_trace(const RunRequest& request) {
+  const std::string file = request.trace.string();
+  const std::string extension = lower_case(request.trace.extension().string());
+  if (extension == ".csv" || extension == ".tsv") {
+    return traces::read_topology(request.trace, request.samples.value_or(1), request.seed);
+  }
+  if (request.seed) fail("{}: --random-values is for a topology (.csv); a trace brings its own values", file);
+  traces::Trace trace = traces::read_trace(request.trace);
+  if (trace.has_values && request.samples > trace.samples) {
+    fail("{}: samples: it has {}, but --samples asks for {}", file, trace.samples, *request.samples);
+  }
+  trace.samples = request.samples.value_or(trace.samples);
+  return trace;
+}
+
+models::RunOptions options_for(const RunRequest& request, const traces::Trace& trace) {
+  const std::string file = request.trace.string();
+  models::RunOptions options = request.options;
+  if (options.keep_outputs && !trace.has_values) {
+    fail("{}: it has shapes alone, so there are no --outputs; give it data, or a topology --random-values",
+         file);
+  }
+  if (request.density && trace.has_values) fail("{}: it has values, so --density does not apply", file);
+  options.density = request.density.value_or(1);
+  if (!(options.density >= 0 && options.density <= 1))
+    fail("--density: {} is not from 0 to 1", options.density);
+  options.threads = std::clamp<std::size_t>(request.threads.value_or(std::thread::hardware_concurrency()), 1,
+                                            trace.samples);
+  return options;
+}
+
+void choose_simd(const std::string& name) {
+  if (name.empty()) return;
+  std::vector<std::string> names;
+  for (const fixed::Isa isa : fixed::supported_isas()) {
+    if (names.emplace_back(name_of(isa)) != lower_case(name)) continue;
+    fixed::active_isa = isa;
+    return;
+  }
+  fail("--simd: this CPU has no {}; {}", quote(name), suggest("", names));
+}
+
+/// The files of `-o`. They are opened before the run, so that a bad folder costs no time.
+class ReportFiles {
+ public:
+  explicit ReportFiles(const RunRequest& request) {
+    if (request.folder.empty()) return;
+    for (const char* name : kReportNames) files_.emplace_back(request.folder / name);
+  }
+
+  void write(const Report& report) {
+    if (files_.empty()) return;
+    auto file = files_.begin();
+    for (const std::string& text : {report.json(), report.csv(), report.table()}) {
+      file->stream() << text;
+      file++->flush();
+    }
+    for (StagedFile& written : files_) written.commit();
+  }
+
+ private:
+  std::list<StagedFile> files_;
+};
+
+/// A report must not take the place of what it was made from.
+void require_inputs_safe(const RunRequest& request, const models::Arch& arch) {
+  std::vector<std::filesystem::path> outputs{request.options.vcd.file};
+  for (const char* name : kReportNames)
+    outputs.push_back(request.folder.empty() ? "" : request.folder / name);
+  for (const std::filesystem::path& output : outputs) {
+    for (const std::filesystem::path& input :
+         {request.trace, request.arch, std::filesystem::path(arch.technology_file)}) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(output, input, missing)) {
+        fail("{}: this run reads it, and would overwrite it; write somewhere else", output.string());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool run_command(const RunRequest& request) {
+  const auto start = std::chrono::steady_clock::now();
+  const bool wants_vcd = !request.options.vcd.file.empty();
+  const std::string engine = !request.engine.empty() ? request.engine : wants_vcd ? "cycle" : "fast";
+  if (wants_vcd && engine == "fast")
+    fail("--vcd: only the cycle engine has a waveform; leave out --engine fast");
+  choose_simd(request.simd);
+
+  const models::Arch arch = models::read_arch(request.arch, request.settings);
+  const traces::Trace trace = load_trace(request);
+  const models::Design design = models::fit_design(arch, trace);
+  const energy::Costs costs = energy::costs_of(design.arch);
+  models::RunOptions options = options_for(request, trace);
+  require_inputs_safe(request, arch);
+  ReportFiles files(request);
+
+  const auto run = [&](const char* name, auto run_engine) {
+    Progress progress(name, trace.samples);
+    options.progress = [&](std::uint64_t done) { progress.show(done); };
+    return run_engine(trace, design, options);
+  };
+  const models::Results results = engine == "cycle" ? run("cycle engine", models::run_cycle_engine)
+                                                    : run("fast engine", models::run_fast_engine);
+  std::optional<std::string> fault;
+  if (engine == "both") {
+    if (const auto difference = first_difference(results, run("cycle engine", models::run_cycle_engine))) {
+      fault = "the fast and the cycle engine differ: " + *difference;
+    }
+  }
+  for (const models::LayerResult& layer : results.layers) {
+    if (layer.projection && layer.projection->bound_violations != 0) {
+      fault = fmt::format("layer {} broke its Lyapunov bound", quote(layer.name));
+    }
+  }
+
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const Report report(results, costs, arch_json(design.arch),
+                      {engine, std::string(name_of(fixed::active_isa)),
+                       engine == "cycle" ? 1 : static_cast<int>(options.threads), elapsed.count()});
+  if (!fault) files.write(report);
+  fmt::print("{}", request.json ? report.json() : report.table());
+  for (const std::string& warning : report.warnings()) fmt::print(stderr, "fxsim: warning: {}\n", warning);
+  if (wants_vcd && results.totals.cycles - options.vcd.first_cycle > options.vcd.cycles) {
+    fmt::print(
+        stderr,
+        "fxsim: the waveform has {} of the run's {} cycles; --vcd-from and --vcd-cycles choose others\n",
+        options.vcd.cycles, results.totals.cycles);
+  }
+  if (fault) fmt::print(stderr, "fxsim: verification failed: {}\n", *fault);
+  return !fault;
+}
+
+}  // namespace fxsim::explore
