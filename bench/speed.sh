@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Builds fxsim, installs SCALE-Sim under build/, and times them side by side. docs/speed.md gives the method.
+set -euo pipefail
+
+root=$(realpath "$(dirname "$(realpath "$0")")/..")
+# shellcheck source=tools/packages.sh
+source "$root/tools/packages.sh"
+"$root/tools/build.sh" --simulator >&2
+python_environment "$root/build/bench-venv" scalesim==3.0.0 'numpy<2'
+"$root/build/bench-venv/bin/python" "$root/bench/speed.py" --fxsim "$root/build/bin/fxsim" "$@"
