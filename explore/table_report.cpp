@@ -43,8 +43,7 @@ std::string sources(const PricedRun& run) {
 std::string layers(const PricedRun& run) {
   const double total_pj = run.energy(run.results.totals).total_pj();
   std::vector<Row> rows{
-      {"", "", "", "", "", "array", "", "", "overflows", "overflows"},
-      {"layer", "op", "cycles", "stalled", "MACs", "used", "energy", "share", "in sums", "written"}};
+      {"layer", "op", "cycles", "stalled", "MACs", "array", "energy", "share", "acc", "wb"}};
   const auto add = [&](std::string name, const std::string& op, const energy::Counters& count) {
     const double pj = run.energy(count).total_pj();
     rows.push_back(
@@ -60,7 +59,10 @@ std::string layers(const PricedRun& run) {
   if (!run.has_values()) {
     for (Row& row : rows) row.resize(row.size() - 2);
   }
-  return section("Layers, over all samples", columns(rows, 2));
+  return section(
+      fmt::format("Layers, over all samples (array: its utilization{})",
+                  run.has_values() ? "; acc, wb: overflows in accumulators and in write-backs" : ""),
+      columns(rows, 2));
 }
 
 std::string hidden_states(const PricedRun& run) {
