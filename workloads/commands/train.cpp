@@ -89,14 +89,14 @@ void run_train(const TrainRequest& request) {
   Model model{build_network(record.model, record.numerics.projection), record.numerics};
   const ImageTask& task = model.network.task();
 
-  // Every input is read, and the output opened, before the long part.
+  // Every input is read, and the output tried, before the long part.
   const DataSet data(request.data);
   request.protect(request.data);
   const Samples samples = data.read({task, Split::train, record.recipe.train_samples});
   if (samples.labels.empty())
     fail("{}: there are no \"labels\", which training needs", request.data.string());
   const Samples test_samples = data.has(Split::test) ? data.read({task, Split::test}) : Samples{};
-  StagedFile file(request.output);
+  StagedFile(request.output).flush();  // Not kept open, so that an interrupted run leaves nothing behind.
 
   const Arithmetic arithmetic = record.in_float ? Arithmetic::floating_point : Arithmetic::fixed_point;
   fmt::print(stderr, "training {} on {} images, in {}\n", record.model, samples.count,
@@ -105,6 +105,7 @@ void run_train(const TrainRequest& request) {
   train(model, arithmetic, record.recipe, samples, request.threads,
         [&](const Progress& progress) { log.update(progress); });
   record.v_max = model.v_max;
+  StagedFile file(request.output);
   write_weights(file.stream(), record, model);
   file.commit();
 

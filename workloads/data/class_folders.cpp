@@ -64,8 +64,8 @@ std::map<std::string, std::int64_t> labels_by_name(const fs::path& root) {
 }
 
 struct ImageFile {
-  std::size_t turn;  ///< Its place in its own folder.
-  std::int32_t label;
+  std::size_t turn = 0;  ///< Its place in its own folder.
+  std::int32_t label = 0;
   fs::path path;
 };
 
@@ -122,7 +122,9 @@ std::vector<Split> class_folders_splits(const fs::path& path) {
   for (const Split split : {Split::train, Split::test}) {
     if (holds_images(split)) splits.push_back(split);
   }
-  if (splits.empty() && holds_images(Split::whole)) splits.push_back(Split::whole);
+  // A train folder is never a class, even if it holds images itself.
+  const bool divided = !splits.empty() || fs::exists(folder_of(path, Split::train));
+  if (!divided && holds_images(Split::whole)) splits.push_back(Split::whole);
   return splits;
 }
 

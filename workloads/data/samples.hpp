@@ -22,8 +22,8 @@ struct Samples {
 
 /// What to read.
 struct Selection {
-  ImageTask task;
-  Split split;
+  ImageTask task{};
+  Split split{};
   std::int64_t limit = 0;  ///< The first so many samples; 0 takes them all.
 
   [[nodiscard]] std::int64_t count_of(std::int64_t available) const;

@@ -2,8 +2,6 @@
 
 #include <cblas.h>
 
-#include "workloads/training/libtorch.hpp"
-
 namespace fxsim::workloads {
 namespace {
 

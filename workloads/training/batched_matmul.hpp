@@ -1,8 +1,7 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
 #include "workloads/network.hpp"
+#include "workloads/training/libtorch.hpp"
 
 namespace fxsim::workloads {
 

@@ -1,6 +1,9 @@
 /// The parts of libtorch that training uses, and a few conveniences. This header is precompiled.
 #pragma once
 
+// First, or clang 14 instantiates std::vector<IValue> while IValue is still incomplete.
+#include <ATen/core/ivalue.h>
+
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
 #include <torch/csrc/autograd/autograd.h>

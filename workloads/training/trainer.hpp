@@ -13,11 +13,11 @@ inline constexpr int kTrainingShards = 4;
 
 /// The current epoch so far.
 struct Progress {
-  int epoch;  ///< From 1.
-  double mean_loss;
+  int epoch = 0;  ///< From 1.
+  double mean_loss = 0;
   Tally tally;
-  bool epoch_done;
-  double share_done;  ///< Of the whole run.
+  bool epoch_done = false;
+  double share_done = 0;  ///< Of the whole run.
 };
 
 /// Gives the model seeded weights, calibrates its Vmax from them if it projects, and trains it on the
