@@ -166,7 +166,7 @@ TEST_CASE("train finds a bad setting or an unwritable output before it trains") 
   CHECK_THROWS_WITH(training("lyapunov_vit", {}), Contains("lyapunov-vit"));
   CHECK_THROWS_WITH(training("lyapunov-vit", {{"bits", "17"}}), Contains("--bits") && Contains("4 to 16"));
   CHECK_THROWS_WITH(training("lyapunov-vit", {{"learning_rate", "fast"}}), Contains("--learning-rate"));
-  CHECK_THROWS_WITH(training("lyapunov-vit", {{"bits", "4"}, {"int_bits", "5"}}),
+  CHECK_THROWS_WITH(training("lyapunov-vit", {{"learning_rate", ".5"}, {"bits", "4"}, {"int_bits", "5"}}),
                     Contains("--int-bits is 5"));
 
   work.write("file", "a file, not a folder");

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/lexical_cast/try_lexical_convert.hpp>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace fxsim::workloads {
@@ -16,14 +18,20 @@ std::string allowed_by(const Json& schema) {
   return fmt::format("{}..{}", schema["minimum"].get<double>(), schema["maximum"].get<double>());
 }
 
+/// A whole number, another finite number, or else text.
+Json typed(const std::string& text) {
+  if (std::int64_t whole = 0; boost::conversion::try_lexical_convert(text, whole)) return whole;
+  if (double real = 0; boost::conversion::try_lexical_convert(text, real) && std::isfinite(real)) return real;
+  return text;
+}
+
 }  // namespace
 
 void Request::apply_settings(const Fields& fields) const {
   for (const Field& field : fields) {
     const auto text = settings.find(field.name);
     if (text == settings.end()) continue;
-    const Json number = Json::parse(text->second, nullptr, /*allow_exceptions=*/false);
-    const Json value = number.is_number() ? number : Json(text->second);
+    const Json value = typed(text->second);
     field.read(Node(value, flag_of(field)));
   }
 }
