@@ -1,8 +1,9 @@
 /// The Lyapunov projection: scales a state z down until its energy is at most that of the last state h.
 ///
-/// It takes three passes whatever the data: measure, tally, apply. Truncating every scaled value would lose
-/// energy for good, since this state bounds the next, so the repair hands what is left of the bound back, one
-/// step at a time, to the values that truncation cut most. docs/arithmetic.md gives every step.
+/// It takes four passes whatever the data. Truncating every scaled value would lose energy for good, since
+/// this state bounds the next, so the repair hands what is left of the bound back, one step to a value: first
+/// to the few large values whose step is dear, then to those that truncation cut most. docs/arithmetic.md
+/// gives every step.
 #pragma once
 
 #include <span>

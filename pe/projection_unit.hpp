@@ -6,9 +6,8 @@ namespace fxsim::pe {
 
 /// Scales a hidden state down until its energy is within the Lyapunov bound.
 ///
-/// Timing, for n values of b bits on L lanes, whatever the data: ceil(n / L) cycles to measure, 3b + 25 for
-/// the scale, ceil(n / L) to tally what truncation loses, 17 to share that out, and ceil(n / L) to apply
-/// both.
+/// Timing, for n values of b bits on L lanes, whatever the data: four passes of ceil(n / L) cycles (measure,
+/// tally, reserve, apply), and 3b + 42 between them, most of it for the scale's divide and square root.
 class ProjectionUnit : public LaneUnit {
  public:
   ProjectionUnit(const sc_core::sc_module_name& name, const bus::Clock& clock, std::uint64_t lanes,
