@@ -137,9 +137,9 @@ std::size_t Gemm::block_rows(const PackedWeights& w) {
 /// Packs (x >> shift) & mask, and returns how many MACs of x * w have no zero operand.
 std::uint64_t Gemm::pack(Block<const Value> x, const PackedWeights& w, int shift, Value mask) {
   const std::size_t padded = ceil_div(x.channels, 2) * 2;
+  // A 32-bit count holds this many rows of weights.
+  const std::size_t span = UINT32_MAX / w.cols();
   return vectorized([=, packed = at_least(packed_, x.rows * padded), nonzeros = w.nonzeros().data()] {
-    // A 32-bit count holds this many rows of weights.
-    const std::size_t span = UINT32_MAX / w.cols();
     std::uint64_t macs = 0;
     for (std::size_t row = 0; row < x.rows; ++row) {
       const Value* __restrict from = x.data + row * x.stride;

@@ -18,6 +18,11 @@ class PackedWeights {
  public:
   static constexpr std::size_t kPanelCols = 16;
 
+  PackedWeights() = default;
+  /// Not copied, so that a lambda cannot capture one by value.
+  PackedWeights(PackedWeights&&) = default;
+  PackedWeights& operator=(PackedWeights&&) = default;
+
   /// Makes room for a matrix. Every row must then be set.
   void reset(std::size_t depth, std::size_t cols, Format format);
   /// Sets rows from `first`, which is even, on. Element (r, c) is at data[r * row_stride + c * col_stride].
