@@ -13,6 +13,7 @@ Simulation::Simulation()
   sc_core::sc_curr_simcontext = context_.get();
   // The kernel prints its notes on standard output, which is for results.
   sc_core::sc_report_handler::set_actions(sc_core::SC_INFO, sc_core::SC_DO_NOTHING);
+  sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_, sc_core::SC_DO_NOTHING);
 }
 
 Simulation::~Simulation() {

@@ -63,8 +63,7 @@ void add_schema(CLI::App& app, std::string& format, bool& markdown) {
 
 }  // namespace
 
-int main(int argc,
-         char** argv) {  // NOLINT(bugprone-exception-escape): declaring options throws only if we err
+int main(int argc, char** argv) {
   CLI::App app("A cycle-level simulator of fixed-point neural accelerators", "fxsim");
   explore::RunRequest request;
   std::string format;

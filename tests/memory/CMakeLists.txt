@@ -1,0 +1,1 @@
+fxsim_test(memory SOURCES dma_test.cpp USES fxsim_memory)

@@ -1,0 +1,100 @@
+#include "memory/dma.hpp"
+
+#include <catch2/catch.hpp>
+#include <deque>
+#include <numeric>
+
+#include "memory/dram.hpp"
+#include "memory/sram.hpp"
+
+namespace fxsim::memory {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+
+/// A DMA between a DRAM of 32 bits a cycle and latency 10, and SRAMs of 16-bit words. The test plays the host
+/// and the units.
+class Bench : public sc_core::sc_module {
+ public:
+  Bench(const sc_core::sc_module_name& name, int banks) : sc_module(name) {
+    hardware_.dram = {.bits_per_cycle = 32, .latency_cycles = 10};
+    dram_.emplace("dram", clock_, hardware_.dram, 64, counters.memories[energy::kDram]);
+    dma_.dram_socket.bind(dram_->dma_socket);
+    host.bind(dram_->host_socket);
+    for (std::size_t i = 0; i < energy::kStreamSrams; ++i) {
+      hardware_.srams[i] = {.kib = 0.125, .word_bits = 16, .banks = banks};
+      Sram& sram = srams_.emplace_back(sc_core::sc_gen_unique_name("sram"), clock_, hardware_.srams[i],
+                                       counters.memories[i]);
+      dma_.sram_sockets[i].bind(sram.dma_socket);
+      units[i].bind(sram.unit_socket);
+    }
+  }
+
+  void fill_dram(Bytes bytes) {
+    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    host.debug(tlm::TLM_WRITE_COMMAND, 0, bytes);
+  }
+
+  /// Returns the cycles that the DMA works.
+  std::uint64_t run(const Transfer& transfer) {
+    const std::uint64_t issued = clock_.cycle();
+    dma_.start(transfer);
+    sc_core::sc_start();
+    return clock_.cycle() - issued - 1;
+  }
+
+  energy::Counters counters;
+  bus::Initiator host{"host"};
+  sc_core::sc_vector<bus::Initiator> units{"units", energy::kStreamSrams};
+
+ private:
+  bus::Clock clock_{250};
+  energy::Hardware hardware_;
+  Dma dma_{"dma", clock_, hardware_, counters};
+  std::optional<Dram> dram_;
+  std::deque<Sram> srams_;
+};
+
+TEST_CASE("a load lays a tile out in panels, and takes the latency plus its slower side") {
+  const auto [banks, cycles] = GENERATE(table<int, std::uint64_t>({{1, 10 + 5}, {4, 10 + 3}}));
+  const bus::Simulation simulation;
+  Bench bench("bench", banks);
+  Bytes matrix(64);
+  std::iota(matrix.begin(), matrix.end(), 0);
+  bench.fill_dram(matrix);
+  // 3 x 3 out of rows of 10: 72 bits, which are 3 DRAM words and 5 SRAM words.
+  CHECK(bench.run({.buffer = 1, .first = 1, .lines = 3, .length = 3, .line_stride = 10, .panel = 2}) ==
+        cycles);
+  CHECK(bench.counters.memories[energy::kDram] ==
+        energy::MemoryCounters{.element_reads = 9, .word_reads = 3});
+  CHECK(bench.counters.memories[energy::kInput] ==
+        energy::MemoryCounters{.element_writes = 9, .word_writes = 5});
+  Bytes loaded(9);
+  bench.units[energy::kInput].read(64, loaded);
+  CHECK(loaded == Bytes{1, 11, 2, 12, 3, 13, 21, 22, 23});
+}
+
+TEST_CASE("a store that ends inside a byte keeps the rest of it, and pays for reading it") {
+  const bus::Simulation simulation;
+  Bench bench("bench", 1);
+  bench.fill_dram({0xff, 0xff, 0xff});
+  Bytes nibbles{0x21, 0x03};
+  bench.units[energy::kOutput].write(0, nibbles);
+  CHECK(bench.run({.is_store = true, .sram = energy::kOutput, .bits = 4, .first = 2, .length = 3}) ==
+        (10 + 1) + (10 + 1));
+  Bytes stored(3);
+  bench.host.debug(tlm::TLM_READ_COMMAND, 0, stored);
+  CHECK(stored == Bytes{0xff, 0x21, 0xf3});
+}
+
+TEST_CASE("an access past a memory's end gets an error response") {
+  const bus::Simulation simulation;
+  Bench bench("bench", 1);
+  bench.fill_dram({0});
+  Bytes two(2);
+  CHECK_NOTHROW(bench.units[0].read(126, two));
+  CHECK_THROWS_WITH(bench.units[0].read(127, two), Catch::Contains("TLM_ADDRESS_ERROR_RESPONSE"));
+}
+
+}  // namespace
+}  // namespace fxsim::memory

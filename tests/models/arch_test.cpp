@@ -1,0 +1,91 @@
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+
+#include "tests/models/random_case.hpp"
+#include "tests/scratch.hpp"
+
+namespace fxsim::models {
+namespace {
+
+using Catch::Contains;
+using test::arch_with;
+
+TEST_CASE("settings come after the file, in any letter case and with spaces") {
+  test::Scratch scratch;
+  const Arch arch = read_arch(
+      scratch.write("a.json", R"({"array": {"rows": 4, "cols": 5}, "technology_file": "t.json"})"),
+      {"array.rows = 32", "mac.overflow=Saturate", "array.overlap_folds=False", "mac.input_bits=AUTO"});
+  CHECK(arch.rows == 32);
+  CHECK(arch.cols == 5);
+  CHECK(arch.accumulator_overflow == fixed::Overflow::saturate);
+  CHECK(!arch.overlap_folds);
+  CHECK(!arch.input_bits);
+  CHECK(arch.technology_file == scratch / "t.json");
+}
+
+TEST_CASE("the arch in a report reads back as itself") {
+  test::Scratch scratch;
+  test::Random random(1);
+  const OrderedJson written = arch_json(test::random_arch(random));
+  CHECK(arch_json(read_arch(scratch.write("a.json", to_text(written)))) == written);
+}
+
+TEST_CASE("a faulty arch is refused with its file, its place and the nearest name") {
+  test::Scratch scratch;
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {R"({"array": {"row": 4}})", R"(a.json: array: unknown key "row"; did you mean "rows"?)"},
+      {R"({"Memories": {}})", R"(did you mean "memories"?)"},
+      {R"({"array": {"rows": 0}})",
+       "a.json: array.rows: expected a whole number from 1 to 4096, but found 0"},
+      {R"({"array": {"rows": 2.5}})", "array.rows: expected a whole number"},
+      {R"({"array": 3})", "a.json: array: expected an object"},
+      {R"({"mac": {"accumulator_bits": 65}})", "mac.accumulator_bits: expected a whole number from 1 to 64"},
+      {R"({"mac": {"overflow": "clip"}})", "mac.overflow: expected one of wrap, saturate"},
+      {R"({"memories": {"input": {"word_bits": 12}}})", "memories.input.word_bits: expected a multiple of 8"},
+      {R"({"fxsim_arch": 2, "new": 1})", "fxsim_arch: version 2 is newer"},
+  }));
+  CHECK_THROWS_WITH(read_arch(scratch.write("a.json", text)), Contains(message));
+}
+
+TEST_CASE("a faulty setting is refused") {
+  CHECK_THROWS_WITH(arch_with({"array.rows"}), Contains("expected key=value"));
+  CHECK_THROWS_WITH(arch_with({"array.colz=3"}),
+                    Contains(R"(--set "array.colz=3": array: unknown key "colz"; did you mean "cols"?)"));
+}
+
+TEST_CASE("auto widths are the narrowest with which no input can overflow") {
+  const auto resolved = [](std::string_view weights) {
+    const traces::Trace trace =
+        test::trace_from(fmt::format(R"({{"fxsim_trace": 1, "inputs": ["x"], "outputs": ["y"],
+      "tensors": {{"x": {{"shape": [1, 2], "bits": 4, "data": [0, 0]}}, "w": {{"shape": [2, 1], "bits": 6, "data": {}}},
+                   "y": {{"shape": [1, 1], "bits": 8}}}},
+      "ops": [{{"op": "matmul", "inputs": ["x", "w"], "output": "y"}}]}})",
+                                     weights));
+    const Arch arch = fit_design({}, trace).arch;
+    return std::array{*arch.input_bits, *arch.weight_bits, *arch.accumulator_bits};
+  };
+  CHECK(resolved("[8, 8]") == std::array{4, 6, 8});    // -128 to 112
+  CHECK(resolved("[-8, -8]") == std::array{4, 6, 9});  // -112 to 128
+  CHECK(resolved("[8, -9]") == std::array{4, 6, 9});   // -127 to 128
+}
+
+TEST_CASE("a MAC narrower than its operands is refused") {
+  CHECK_THROWS_WITH(fit_design(arch_with({"mac.weight_bits=7"}), test::product_shapes(1, 1, 1)),
+                    Contains(R"(t.json: ops[0]: "w" has 8 bits, but mac.weight_bits is 7)"));
+}
+
+TEST_CASE("an SRAM of two edges of the array runs, and a smaller one is refused") {
+  const traces::Trace trace = test::product_shapes(20, 20, 20);
+  for (const energy::Memory memory : {energy::kInput, energy::kWeight, energy::kOutput}) {
+    Arch arch;
+    const int edge_bytes = memory == energy::kInput ? arch.rows : arch.cols;
+    arch.srams[memory].kib = 2 * edge_bytes / 1024.0;
+    CHECK(test::run_both(trace, arch).totals.macs == 8000);
+    arch.srams[memory].kib = (2 * edge_bytes - 1) / 1024.0;
+    CHECK_THROWS_WITH(test::run_fast(trace, arch),
+                      Contains(fmt::format("memories.{}.kib", energy::kMemoryNames[memory])));
+  }
+}
+
+}  // namespace
+}  // namespace fxsim::models

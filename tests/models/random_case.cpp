@@ -1,0 +1,195 @@
+#include "tests/models/random_case.hpp"
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "traces/reader.hpp"
+
+namespace fxsim::test {
+namespace {
+
+using fixed::Format;
+using traces::Shape;
+
+class TraceMaker {
+ public:
+  explicit TraceMaker(Random& random)
+      : random_(random), samples_(random.small(1, 5)), steps_(random.pick({1, 1, 1, 2})) {
+    document_ = {{"fxsim_trace", 1}, {"samples", samples_}, {"steps", steps_}, {"inputs", Json::array()}};
+    last_ = given({size(), size()}, random.format(1, 16), random.small(0, 8), true);
+    for (int ops = random.small(1, 4); ops > 0; --ops) {
+      (this->*random.pick({&TraceMaker::matmul, &TraceMaker::matmul, &TraceMaker::matmul, &TraceMaker::attend,
+                           &TraceMaker::add, &TraceMaker::normalize, &TraceMaker::activate,
+                           &TraceMaker::project}))();
+    }
+    const auto classes = static_cast<std::int64_t>(count(shape_of(document_["outputs"][0])));
+    for (int i = 0; i < samples_; ++i) document_["labels"].push_back(random.between(0, classes - 1));
+  }
+
+  [[nodiscard]] const Json& document() const { return document_; }
+
+ private:
+  std::size_t size() { return random_.one_in(6) ? random_.small(1, 70) : random_.small(1, 12); }
+  static std::size_t count(const Shape& shape) {
+    return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+  }
+  Shape shape_of(const std::string& name) { return document_["tensors"][name]["shape"]; }
+  int frac() { return document_["tensors"][last_]["frac"]; }
+
+  std::string tensor(const Shape& shape, Format format, int frac) {
+    std::string name = "t" + std::to_string(document_["tensors"].size());
+    document_["tensors"][name] = {
+        {"shape", shape}, {"bits", format.bits}, {"signed", format.is_signed}, {"frac", frac}};
+    return name;
+  }
+
+  std::string given(const Shape& shape, Format format, int frac, bool is_input) {
+    std::string name = tensor(shape, format, frac);
+    if (is_input) document_["inputs"].push_back(name);
+    Json& data = document_["tensors"][name]["data"];
+    for (std::size_t i = count(shape) * (is_input ? samples_ * steps_ : 1); i > 0; --i)
+      data.push_back(random_.value(format));
+    return name;
+  }
+  std::string operand(const Shape& shape, int most_bits) {
+    return given(shape, random_.format(1, most_bits), random_.small(0, 10), random_.one_in(5));
+  }
+
+  /// Its result is an output, and the next op's input.
+  void op(Json keys, const Shape& shape, Format format, int frac) {
+    keys["output"] = last_ = tensor(shape, format, frac);
+    keys["overflow"] = random_.pick({"wrap", "saturate"});
+    document_["ops"].push_back(std::move(keys));
+    document_["outputs"].push_back(last_);
+  }
+
+  void narrowing_op(Json keys, const Shape& shape, bool per_channel = true) {
+    keys["round"] = random_.pick({"nearest_even", "nearest_up", "floor", "toward_zero"});
+    const auto numbers = [&](const char* key, int min, int max) {
+      if (!random_.one_in(3)) return;
+      if (!per_channel || random_.one_in(2)) {
+        keys[key] = random_.small(min, max);
+        return;
+      }
+      for (std::size_t c = 0; c < shape.back(); ++c) keys[key].push_back(random_.small(min, max));
+    };
+    numbers("multiplier", -5, random_.pick({9, 1 << 30}));
+    numbers("shift", -2, 30);
+    op(std::move(keys), shape, random_.format(1, 16), random_.small(0, 6));
+  }
+
+  void matmul() {
+    Shape shape = shape_of(last_);
+    Json inputs = {last_, operand({shape.back(), size()}, 16)};
+    shape.back() = shape_of(inputs[1]).back();
+    if (random_.one_in(5) && shape.size() == 2) {  // The activation is w, and x is a constant.
+      shape = {size(), shape_of(last_)[1]};
+      inputs = {operand({shape[0], shape_of(last_)[0]}, 16), last_};
+    }
+    if (random_.one_in(2)) inputs.push_back(operand({shape.back()}, 32));
+    narrowing_op({{"op", "matmul"}, {"inputs", inputs}}, shape);
+  }
+
+  void attend() {
+    const Shape a = shape_of(last_);
+    std::size_t heads = a.size() == 3 ? a[0] : random_.small(1, 4);
+    while (a.size() == 2 && a[1] % heads != 0) --heads;
+    const std::size_t depth = a.size() == 3 ? a[2] : a[1] / heads;
+    const std::size_t cols = random_.small(1, 12);
+    const auto with_heads = [&](std::size_t rows, std::size_t width) {
+      return random_.one_in(2) ? Shape{heads, rows, width} : Shape{rows, heads * width};
+    };
+    const bool transposed = random_.one_in(2);
+    const std::string b = operand(transposed ? with_heads(cols, depth) : with_heads(depth, cols), 16);
+    const Shape shape = with_heads(a[a.size() - 2], cols);
+    narrowing_op(
+        {{"op", "batched_matmul"}, {"inputs", {last_, b}}, {"heads", heads}, {"transpose_b", transposed}},
+        shape, shape.back() == cols);
+  }
+
+  void add() {
+    const Shape shape = shape_of(last_);
+    const Shape tail(shape.begin() + random_.between(0, static_cast<int>(shape.size()) - 1), shape.end());
+    narrowing_op({{"op", "add"}, {"inputs", Json::array({last_, operand(tail, 32)})}}, shape);
+  }
+
+  void normalize() {
+    const Shape shape = shape_of(last_);
+    Json inputs = Json::array({last_, operand({shape.back()}, 16)});
+    if (random_.one_in(2)) inputs.push_back(operand({shape.back()}, 20));
+    narrowing_op({{"op", "layer_norm"}, {"inputs", inputs}}, shape);
+  }
+
+  void activate() {
+    narrowing_op({{"op", random_.pick({"softmax", "gelu"})}, {"inputs", {last_}}}, shape_of(last_));
+  }
+
+  void project() {
+    const Shape shape = shape_of(last_);
+    const std::string h = given(shape, random_.format(1, 14), frac(), !random_.one_in(4));
+    op({{"op", "project"}, {"inputs", Json::array({last_, h})}, {"v_max", random_.pick({0.01, 1.5, 1e9})}},
+       shape, {random_.small(2, 16)}, frac());
+  }
+
+  Random& random_;
+  int samples_;
+  int steps_;
+  Json document_;
+  std::string last_;
+};
+
+}  // namespace
+
+traces::Trace random_trace(Random& random) {
+  return traces::parse_trace(TraceMaker(random).document(), "random.json");
+}
+
+models::Arch random_arch(Random& random) {
+  models::Arch arch;
+  arch.rows = random.pick({1, 8, random.small(1, 12)});
+  arch.cols = random.pick({1, 16, random.small(1, 20)});
+  arch.overlap_folds = random.one_in(2);
+  arch.pipeline_stages = random.small(1, 4);
+  if (random.one_in(2)) arch.accumulator_bits = random.small(2, 32);
+  arch.accumulator_overflow = random.pick({fixed::Overflow::wrap, fixed::Overflow::saturate});
+  arch.batch = random.pick({1, 1, 2, 3});
+  arch.writeback_overflow = static_cast<models::WritebackOverflow>(random.pick({0, 0, 0, 1, 2}));
+  arch.vector_lanes = random.small(1, 20);
+  arch.projection_lanes = random.small(1, 20);
+  for (std::size_t i = 0; i < energy::kStreamSrams; ++i) {
+    const int edge = i == energy::kInput ? arch.rows : arch.cols;
+    const int least_bytes = 2 * edge * (i == energy::kParameter ? 16 : 4);
+    arch.srams[i].kib = random.pick({1, 2, 5, 20, 1000}) * least_bytes / 1024.0;
+    arch.srams[i].word_bits = random.pick({8, 32, 128, 512, 8 * random.small(1, 20)});
+    arch.srams[i].banks = random.small(1, 3);
+  }
+  arch.dram.bits_per_cycle = random.pick({8, 128, 4096, random.small(1, 200)});
+  arch.dram.latency_cycles = random.pick({0, 1, 40});
+  return arch;
+}
+
+traces::Trace trace_from(std::string_view json) {
+  return traces::parse_trace(parse_json(json, "t.json"), "t.json");
+}
+
+traces::Trace product_shapes(std::uint64_t m, std::uint64_t n, std::uint64_t k) {
+  return trace_from(fmt::format(R"({{"fxsim_trace": 1, "inputs": ["x"], "outputs": ["y"],
+    "tensors": {{"x": {{"shape": [{0}, {2}], "bits": 8}}, "w": {{"shape": [{2}, {1}], "bits": 8}},
+                 "y": {{"shape": [{0}, {1}], "bits": 8}}}},
+    "ops": [{{"op": "matmul", "inputs": ["x", "w"], "output": "y"}}]}})",
+                                m, n, k));
+}
+
+models::Results run_fast(const traces::Trace& trace, const models::Arch& arch) {
+  return run_fast_engine(trace, fit_design(arch, trace), {.keep_outputs = true});
+}
+
+models::Results run_both(const traces::Trace& trace, const models::Arch& arch) {
+  models::Results fast = run_fast(trace, arch);
+  const auto difference =
+      first_difference(fast, run_cycle_engine(trace, fit_design(arch, trace), {.keep_outputs = true}));
+  if (difference) throw std::logic_error("fast against cycle engine: " + *difference);
+  return fast;
+}
+
+}  // namespace fxsim::test

@@ -1,0 +1,1 @@
+fxsim_test(pe SOURCES pe_array_test.cpp USES fxsim_pe)

@@ -1,0 +1,100 @@
+#include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
+
+#include "support/json.hpp"
+#include "tests/program.hpp"
+
+namespace fxsim {
+namespace {
+
+using Catch::Contains;
+
+std::string example(const std::string& name) {
+  return test::project_file("traces/examples/" + name).string();
+}
+
+test::Finished fxsim(std::vector<std::string> arguments) {
+  return test::run_program(FXSIM_PROGRAM, std::move(arguments));
+}
+
+/// The report of a run that must succeed.
+Json report(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {"run", "--json"});
+  const test::Finished run = fxsim(arguments);
+  CAPTURE(run.errors);
+  REQUIRE(run.status == 0);
+  return Json::parse(run.output);
+}
+
+TEST_CASE("run prints one JSON document, which is the same for every engine outside host") {
+  Json fast = report({example("dense.json"), "--outputs"});
+  CHECK(fast["outputs"]["y"] == Json{-98, -18, 46, 2});
+  CHECK(fast["overflows"]["writeback"] == 1);
+  CHECK(fast["host"]["engine"] == "fast");
+  fast.erase("host");
+  for (const char* engine : {"cycle", "both"}) {
+    Json other = report({example("dense.json"), "--outputs", "--engine", engine, "--simd", "portable"});
+    other.erase("host");
+    CHECK(other == fast);
+  }
+}
+
+TEST_CASE("a topology runs with shapes alone or with seeded values, as often as asked") {
+  const Json shapes = report({example("mlp.csv"), "--set", "array.rows=32", "--set", "array.cols=32"});
+  CHECK(shapes["macs"] == 64 * 256 * 784 + 64 * 10 * 256);
+  CHECK(shapes["arch"]["array"]["rows"] == 32);
+  CHECK(!shapes.contains("outputs_crc32"));
+
+  const auto checksum = [](const char* seed, const char* threads) {
+    return report({example("mlp.csv"), "--random-values", seed, "--samples", "3", "--threads",
+                   threads})["outputs_crc32"];
+  };
+  CHECK(checksum("1", "1") == checksum("1", "2"));
+  CHECK(checksum("1", "1") != checksum("2", "1"));
+}
+
+TEST_CASE("run --samples takes a trace's first samples") {
+  CHECK(report({example("projection.json"), "--samples", "1", "--outputs"})["outputs"]["next"] ==
+        Json{3, -4});
+}
+
+TEST_CASE("run -o writes the three reports, and --vcd a waveform") {
+  test::Scratch scratch;
+  const Json printed = report({example("dense.json"), "-o", scratch / "out", "--vcd", scratch / "run.vcd"});
+  CHECK(read_json(scratch / "out/results.json") == printed);
+  CHECK_THAT(test::read_text(scratch / "out/layers.csv"), Contains("dense,matmul"));
+  CHECK_THAT(test::read_text(scratch / "out/report.txt"), Contains("dense"));
+  CHECK_THAT(test::read_text(scratch / "run.vcd"), Contains("pe_7_15"));
+}
+
+TEST_CASE("bad input gets a message, exit status 2 and no output") {
+  test::Scratch scratch;
+  const std::string dense = example("dense.json");
+  const std::string copy = scratch.write("results.json", test::read_text(dense));
+  const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+      {{"run", scratch / "none.json"}, "none.json: cannot be read"},
+      {{"run", scratch.write("cut.json", R"({"fxsim_trace": 1, "tensors": {)")}, "cut.json: tensors"},
+      {{"run", dense, "--arch", scratch.write("a.json", R"({"clock": 1})")}, R"(did you mean "clock_mhz"?)"},
+      {{"run", dense, "--set", "array.dataflow=diagonal"}, "array.dataflow: expected one of os"},
+      {{"run", dense, "--samples", "2"}, "--samples asks for 2"},
+      {{"run", dense, "--samples", "-1"}, "--samples"},
+      {{"run", dense, "--random-values", "1"}, "--random-values is for a topology"},
+      {{"run", dense, "--engine", "fast", "--vcd", scratch / "x.vcd"}, "only the cycle engine"},
+      {{"run", example("mlp.csv"), "--outputs"}, "shapes alone"},
+      {{"run", example("mlp.csv"), "--density", "nan"}, "--density"},
+      {{"run", copy, "-o", scratch / ""}, "would overwrite it"},
+      {{"run", copy, "--vcd", copy}, "would overwrite it"},
+      {{"run"}, "TRACE is required"},
+  };
+  for (const auto& one : cases) {
+    const test::Finished run = fxsim(one.first);
+    CAPTURE(one.first);
+    CHECK(run.status == 2);
+    CHECK(run.output.empty());
+    CHECK_THAT(run.errors, Contains(one.second));
+  }
+  CHECK(test::read_text(copy) == test::read_text(dense));
+}
+
+}  // namespace
+}  // namespace fxsim

@@ -1,0 +1,74 @@
+#include "traces/topology.hpp"
+
+#include <catch2/catch.hpp>
+#include <set>
+
+#include "tests/scratch.hpp"
+#include "traces/topology_table.hpp"
+
+namespace fxsim::traces {
+namespace {
+
+std::string summary(std::string_view text) {
+  std::string layers;
+  for (const TopologyLayer& layer : parse_topology(text, "t.csv")) {
+    layers += fmt::format("{}:{}x{}x{} ", layer.name, layer.m, layer.n, layer.k);
+  }
+  return layers;
+}
+
+TEST_CASE("a topology reads the same however it was saved") {
+  const std::string text =
+      GENERATE(as<std::string>(), "Layer,M,N,K\na,1,2,3\nb,40,50,60\n",
+               "Layer, M, N, K,\r\na, 1, 2, 3,\r\nb, 40, 50, 60,",
+               "\uFEFFLayer\u00A0Name;\u00A0m;n;k\ra;1;2;3\rb;40,0;50;60\r",
+               "My network, version 2\n\nlayer\tM\tN\tK\na\t1\t2\t3\n\t\t\t\n\nb\t40.0\t50\t60\n",
+               "\"Layer\",\"M\",\"N\",\"K\"\n\"a\",\"1\",\"2\",\"3\"\n\"b\",40,50,60\n",
+               "K,note,N,M,Name\n3,first,2,1,a\n60,,50,40,b\n",
+               "Layer,M,N,K,Sparsity,\na,1,2,3,1:1,\n# the last, and largest\nb,40,50,60,,#big\n",
+               "Layer,M,N,K\na,1,2,3\nLayer,M,N,K\nb,40,50,60\n");
+  CHECK(summary(text) == "a:1x2x3 b:40x50x60 ");
+}
+
+TEST_CASE("a topology that is faulty or ambiguous is refused with its line and the cause") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"Layer,M,N,K\na,1,2\n", "line 2: K is empty"},
+      {"Layer,M,N,K\n\na,1,x,3\n", R"(line 3: N is "x")"},
+      {"Layer,M,N,K\na,0,2,3\n", R"(line 2: M is "0")"},
+      {"Layer,M,N,K\na,-1,2,3\n", R"(line 2: M is "-1")"},
+      {"Layer,M,N,K\na,99999999999999999999,2,3\n", "line 2: M is"},
+      {"Layer;M;N;K\na;1.000;2;3\n", R"(line 2: M is "1.000")"},
+      {"Layer,M,N,K\na,1,024,2,3\n", "line 2: it has 5 cells but the header has 4"},
+      {"Layer,M,N,K\na,1,2,3,2:4,\n", R"(line 2: sparsity "2:4" is not modelled)"},
+      {"Layer,M,N,K,M\na,1,2,3,4\n", R"(line 1: the header has two columns named "m")"},
+      {"a,1,2,3\n", "line 1: no header follows"},
+      {"Layer,M,N,K\n", "line 1: there are no layers"},
+      {"Layer name, IFMAP Height, IFMAP Width\n", "line 1: this is a convolution topology"},
+  }));
+  CHECK_THROWS_WITH(summary(text), Catch::StartsWith("t.csv: " + message));
+}
+
+TEST_CASE("random values follow the seed, and do not depend on how they are read") {
+  const auto read = [](std::uint64_t seed, std::uint64_t stream, std::size_t first, std::size_t count) {
+    std::vector<fixed::Value> values(count);
+    random_data(seed, stream)->read(first, values);
+    return values;
+  };
+  const auto whole = read(1, 0, 0, 10'000);
+  CHECK(read(1, 0, 4093, 5000) == std::vector(whole.begin() + 4093, whole.begin() + 9093));
+  CHECK(read(2, 0, 0, 10'000) != whole);
+  CHECK(read(1, 1, 0, 10'000) != whole);
+  CHECK(std::set(whole.begin(), whole.end()).size() == 256);
+  CHECK(*std::min_element(whole.begin(), whole.end()) == -128);
+}
+
+TEST_CASE("a layer too large for values is refused at once, and runs with shapes alone") {
+  test::Scratch scratch;
+  const auto path = scratch.write("t.csv", "Layer,M,N,K\nhuge,1000000,1000,1000\n");
+  CHECK_THROWS_WITH(read_topology(path, 1, 1),
+                    Catch::Contains(R"(line 2 "huge": its input has 1000000000 elements)"));
+  CHECK(!read_topology(path, 1, {}).has_values);
+}
+
+}  // namespace
+}  // namespace fxsim::traces
