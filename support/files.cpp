@@ -56,9 +56,26 @@ void StagedFile::flush() {
 
 void StagedFile::commit() {
   flush();
+  stream_.reset();
   std::error_code error;
   fs::rename(temporary_, target_, error);
   if (error) fail("{}: cannot be written: {}", target_.string(), error.message());
+}
+
+void require_distinct(const std::vector<fs::path>& outputs, std::vector<fs::path> inputs) {
+  const auto resolved = [](const fs::path& path) {
+    std::error_code error;
+    const fs::path real = fs::weakly_canonical(fs::absolute(path), error);
+    return error ? path : real;
+  };
+  for (const fs::path& output : outputs) {
+    for (const fs::path& input : inputs) {
+      if (!output.empty() && !input.empty() && resolved(output) == resolved(input)) {
+        fail("{}: this command also uses it, and would overwrite it; write somewhere else", output.string());
+      }
+    }
+    inputs.push_back(output);
+  }
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {

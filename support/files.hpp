@@ -4,6 +4,7 @@
 #include <memory>
 #include <ostream>
 #include <string_view>
+#include <vector>
 
 namespace fxsim {
 
@@ -43,6 +44,10 @@ class StagedFile {
   std::filesystem::path temporary_;
   std::unique_ptr<std::ostream> stream_;
 };
+
+/// Fails if one of a command's outputs is one of its inputs, or another output. Empty paths are passed over.
+void require_distinct(const std::vector<std::filesystem::path>& outputs,
+                      std::vector<std::filesystem::path> inputs);
 
 /// Writes a whole file through a StagedFile.
 void write_file(const std::filesystem::path& path, std::string_view bytes);

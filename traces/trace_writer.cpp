@@ -85,6 +85,8 @@ OrderedJson TraceWriter::document(const std::string& payload) const {
 }
 
 std::filesystem::path TraceWriter::payload_path(const std::filesystem::path& path) {
+  // With any extension, "net.w8" and "net.w6" would share a payload.
+  if (path.extension() != ".json") fail("{}: a trace's name must end in .json", path.string());
   return std::filesystem::path(path).replace_extension(".payload.safetensors");
 }
 

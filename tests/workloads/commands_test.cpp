@@ -153,7 +153,7 @@ TEST_CASE("export refuses weights that are missing or broken, and writes nothing
   }
   SECTION("the output would replace them") {
     request.output = request.weights;
-    CHECK_THROWS_WITH(run_export(request), Contains("is an input too"));
+    CHECK_THROWS_WITH(run_export(request), Contains("would overwrite it"));
   }
   CHECK_FALSE(fs::exists(work / "t.json"));
 }

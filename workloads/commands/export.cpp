@@ -55,7 +55,9 @@ void warn_of_clipping(const Model& model, const Samples& samples) {
 
 void run_export(const ExportRequest& request) {
   Model model = load_model(request);
-  for (const auto& input : {request.weights, request.data, request.calibration}) request.protect(input);
+  const std::vector inputs{request.weights, request.data, request.calibration};
+  require_distinct({request.output}, inputs);
+  require_distinct({traces::TraceWriter::payload_path(request.output)}, inputs);
   const Samples samples = DataSet(request.data).read({model.network.task(), Split::test, request.samples});
   if (samples.count < request.samples)
     fmt::print(stderr, "note: the data has only {} samples\n", samples.count);

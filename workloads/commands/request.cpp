@@ -36,11 +36,6 @@ void Request::apply_settings(const Fields& fields) const {
   }
 }
 
-void Request::protect(const std::filesystem::path& input) const {
-  std::error_code missing;
-  if (equivalent(input, output, missing)) fail("{}: is an input too; give -o another name", output.string());
-}
-
 std::string flag_of(const Field& field) {
   std::string flag = "--" + field.name;
   std::ranges::replace(flag, '_', '-');

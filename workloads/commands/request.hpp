@@ -20,8 +20,6 @@ struct Request {
 
   /// Sets those of `fields` that the user gave. Fails, naming the flag, on a bad value.
   void apply_settings(const Fields& fields) const;
-  /// Fails if writing the output would destroy `input`.
-  void protect(const std::filesystem::path& input) const;
 };
 
 /// "--weight-bits" for weight_bits.

@@ -91,7 +91,7 @@ void run_train(const TrainRequest& request) {
 
   // Every input is read, and the output tried, before the long part.
   const DataSet data(request.data);
-  request.protect(request.data);
+  require_distinct({request.output}, {request.data});
   const Samples samples = data.read({task, Split::train, record.recipe.train_samples});
   if (samples.labels.empty())
     fail("{}: there are no \"labels\", which training needs", request.data.string());
