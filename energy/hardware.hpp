@@ -68,6 +68,10 @@ struct Hardware {
   std::optional<int> input_bits;
   std::optional<int> weight_bits;
   std::optional<int> accumulator_bits;
+  /// The widest state that is projected, and the widest value before its write-back. Empty, they count as the
+  /// MAC's input and accumulator.
+  std::optional<int> projection_bits;
+  std::optional<int> writeback_bits;
   bool gate_zeros = true;
   int pipeline_stages = 1;
   /// The write-back unit has as many lanes as the widest of the array and these two units, which share it.

@@ -49,6 +49,8 @@ Pieces pieces_of(const Hardware& hardware) {
   const double input = hardware.input_bits.value();
   const double weight = hardware.weight_bits.value();
   const double sum = hardware.accumulator_bits.value();
+  const double state = hardware.projection_bits ? *hardware.projection_bits : input;
+  const double wide = hardware.writeback_bits ? *hardware.writeback_bits : sum;
   return {
       .input = reg(input),
       .weight = reg(weight),
@@ -56,12 +58,12 @@ Pieces pieces_of(const Hardware& hardware) {
       .mac = multiplier(input, weight) + (hardware.pipeline_stages - 1) * reg(input + weight) + adder(sum) +
              reg(sum),
       // One adder for the bias and one to round, each before a register.
-      .writeback = 2 * (adder(sum) + reg(sum)),
-      .writeback_multiplier = multiplier(sum, kWritebackMultiplierBits),
+      .writeback = 2 * (adder(wide) + reg(wide)),
+      .writeback_multiplier = multiplier(wide, kWritebackMultiplierBits),
       .vector_adder = adder(kVectorAdderBits),
       .vector_multiplier = multiplier(kVectorMultiplierBits, kVectorMultiplierBits),
-      .projection_adder = adder(2 * input + kProjectionGuardBits),
-      .projection_multiplier = multiplier(input, input + kProjectionGuardBits),
+      .projection_adder = adder(2 * state + kProjectionGuardBits),
+      .projection_multiplier = multiplier(state, state + kProjectionGuardBits),
   };
 }
 

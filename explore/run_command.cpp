@@ -8,31 +8,14 @@
 #include "explore/progress.hpp"
 #include "explore/report.hpp"
 #include "support/text.hpp"
-#include "traces/reader.hpp"
-#include "traces/topology.hpp"
 
 namespace fxsim::explore {
 namespace {
 
 constexpr std::array kReportNames{"results.json", "layers.csv", "report.txt"};
 
-traces::Trace load_trace(const RunRequest& request) {
-  const std::string file = request.trace.string();
-  const std::string extension = lower_case(request.trace.extension().string());
-  if (extension == ".csv" || extension == ".tsv") {
-    return traces::read_topology(request.trace, request.samples.value_or(1), request.seed);
-  }
-  if (request.seed) fail("{}: --random-values is for a topology (.csv); a trace brings its own values", file);
-  traces::Trace trace = traces::read_trace(request.trace);
-  if (trace.has_values && request.samples > trace.samples) {
-    fail("{}: samples: it has {}, but --samples asks for {}", file, trace.samples, *request.samples);
-  }
-  trace.samples = request.samples.value_or(trace.samples);
-  return trace;
-}
-
 models::RunOptions options_for(const RunRequest& request, const traces::Trace& trace) {
-  const std::string file = request.trace.string();
+  const std::string file = request.trace_file.string();
   models::RunOptions options = request.options;
   if (options.keep_outputs && !trace.has_values) {
     fail("{}: it has shapes alone, so there are no --outputs; give it data, or a topology --random-values",
@@ -80,22 +63,6 @@ class ReportFiles {
   std::list<StagedFile> files_;
 };
 
-/// A report must not take the place of what it was made from.
-void require_inputs_safe(const RunRequest& request, const models::Arch& arch) {
-  std::vector<std::filesystem::path> outputs{request.options.vcd.file};
-  for (const char* name : kReportNames)
-    outputs.push_back(request.folder.empty() ? "" : request.folder / name);
-  for (const std::filesystem::path& output : outputs) {
-    for (const std::filesystem::path& input :
-         {request.trace, request.arch, std::filesystem::path(arch.technology_file)}) {
-      std::error_code missing;
-      if (std::filesystem::equivalent(output, input, missing)) {
-        fail("{}: this run reads it, and would overwrite it; write somewhere else", output.string());
-      }
-    }
-  }
-}
-
 }  // namespace
 
 bool run_command(const RunRequest& request) {
@@ -107,11 +74,14 @@ bool run_command(const RunRequest& request) {
   choose_simd(request.simd);
 
   const models::Arch arch = models::read_arch(request.arch, request.settings);
-  const traces::Trace trace = load_trace(request);
+  const traces::Trace trace = request.load_trace();
   const models::Design design = models::fit_design(arch, trace);
   const energy::Costs costs = energy::costs_of(design.arch);
   models::RunOptions options = options_for(request, trace);
-  require_inputs_safe(request, arch);
+  std::vector<std::filesystem::path> outputs{options.vcd.file};
+  for (const char* name : kReportNames)
+    outputs.push_back(request.folder.empty() ? "" : request.folder / name);
+  require_distinct(outputs, request.input_files(trace, arch));
   ReportFiles files(request);
 
   const auto run = [&](const char* name, auto run_engine) {

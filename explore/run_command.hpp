@@ -2,19 +2,15 @@
 #pragma once
 
 #include "models/engine.hpp"
+#include "models/job.hpp"
 
 namespace fxsim::explore {
 
 /// What is left empty takes its default.
-struct RunRequest {
-  std::filesystem::path trace;
-  std::filesystem::path arch;
-  std::vector<std::string> settings;
+struct RunRequest : models::Job {
   /// "fast", "cycle" or "both".
   std::string engine;
   std::string simd;
-  std::optional<std::size_t> samples;
-  std::optional<std::uint64_t> seed;
   std::optional<double> density;
   std::optional<std::size_t> threads;
   models::RunOptions options;

@@ -18,7 +18,7 @@ Fields fields_of(Arch& arch) {
   using field::integer_or_auto;
   using field::object;
   const auto lanes = [](int& value, std::string help) {
-    return Fields{integer("lanes", value, 1, kMaxEdge, std::move(help))};
+    return integer("lanes", value, 1, kMaxEdge, std::move(help));
   };
   return {
       field::version("fxsim_arch", kArchVersion),
@@ -54,13 +54,18 @@ Fields fields_of(Arch& arch) {
              "How samples and steps are grouped."),
       object("writeback",
              {field::choice("overflow", arch.writeback_overflow, {"trace", "wrap", "saturate"},
-                            "As each op says, or one way for all.")},
+                            "As each op says, or one way for all."),
+              integer_or_auto("bits", arch.writeback_bits, 1, fixed::kMaxAccumulatorBits,
+                              "The widest value that it takes, from the accumulator or a lane unit.")},
              "The write-back unit."),
-      object("projection", lanes(arch.projection_lanes, "Values that the projection unit takes a cycle."),
-             "The Lyapunov projection unit."),
-      object("lif", lanes(arch.lif_lanes, "For spiking neurons. No op uses it, so it has no effect."),
+      object(
+          "projection",
+          {lanes(arch.projection_lanes, "Values that the projection unit takes a cycle."),
+           integer_or_auto("bits", arch.projection_bits, 1, fixed::kMaxTensorBits, "The width of z and h.")},
+          "The Lyapunov projection unit."),
+      object("lif", {lanes(arch.lif_lanes, "For spiking neurons. No op uses it, so it has no effect.")},
              "The neuron unit."),
-      object("vector", lanes(arch.vector_lanes, "Values that the vector unit takes a cycle."),
+      object("vector", {lanes(arch.vector_lanes, "Values that the vector unit takes a cycle.")},
              "The vector unit."),
       object("memories", energy::memory_fields(arch), "The SRAMs and DRAM.")};
 }
@@ -103,6 +108,9 @@ Arch read_arch(const std::filesystem::path& file, const std::vector<std::string>
     read_fields(Node(document, where), fields);
   }
   if (!settings.empty()) arch.source += " with --set";
+  // So that the arch in a report can be saved anywhere.
+  if (!arch.technology_file.empty())
+    arch.technology_file = std::filesystem::absolute(arch.technology_file).string();
   return arch;
 }
 

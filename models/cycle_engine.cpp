@@ -34,11 +34,12 @@ class Host : public sc_core::sc_module {
     }
   }
 
-  std::vector<Value> read(TensorId id, uint64_t slot) {
-    std::vector<Value> values(trace_.tensors[id].count);
-    const Window window = fetch(id, slot, 0, values.size());
-    fixed::unpack(window.bytes.data(), window.first_bit, trace_.tensors[id].format, values);
-    return values;
+  /// The values last until the next call.
+  std::span<const Value> read(TensorId id, uint64_t slot, uint64_t first, uint64_t count) {
+    values_.resize(count);
+    const Window window = fetch(id, slot, first, count);
+    fixed::unpack(window.bytes.data(), window.first_bit, trace_.tensors[id].format, values_);
+    return values_;
   }
 
  private:
@@ -90,9 +91,9 @@ class Platform {
     for (std::size_t op = 0; op < layers_.size(); ++op) {
       run_layer(program.layers[op], op);
       for (uint64_t slot = 0; trace_.has_values && slot < samples; ++slot) {
-        std::deque<std::vector<Value>> read;
-        observer_.observe(op, first_sample + slot, step,
-                          [&](TensorId id) { return std::span(read.emplace_back(host_.read(id, slot))); });
+        observer_.observe(op, first_sample + slot, step, [&](TensorId id, uint64_t first, uint64_t count) {
+          return host_.read(id, slot, first, count);
+        });
       }
     }
   }

@@ -70,34 +70,54 @@ pe::Setup setup_of(const traces::Trace& trace, const traces::Op& op, const Arch&
   return setup;
 }
 
+/// A width of the arch, and the most that the trace asks of it.
+struct Width {
+  const char* key;
+  std::optional<int>& given;
+  const std::string& source;
+  int needed = 1;
+
+  void serve(const traces::Op& op, std::string_view what, int bits) {
+    needed = std::max(needed, bits);
+    if (given && *given < bits) {
+      fail("{}: {} has {} bits, but {} is {} in {}; widen it or use \"auto\"", op.where, what, bits, key,
+           *given, source);
+    }
+  }
+  void serve(const traces::Op& op, const traces::Tensor& tensor) {
+    serve(op, quote(tensor.name), tensor.format.bits);
+  }
+};
+
 }  // namespace
 
 Design fit_design(Arch arch, const traces::Trace& trace) {
   std::vector<pe::Setup> setups;
-  int input_bits = 1;
-  int weight_bits = 1;
-  int accumulator_bits = 1;
+  int exact_bits = 1;
   for (const traces::Op& op : trace.ops) {
-    const pe::Setup& setup = setups.emplace_back(setup_of(trace, op, arch));
-    if (op.unit != traces::Unit::array) continue;
-    const auto serve = [&](int& widest, const std::optional<int>& given, const char* key,
-                           traces::TensorId id) {
-      const traces::Tensor& tensor = trace.tensors[id];
-      widest = std::max(widest, tensor.format.bits);
-      if (given && *given < tensor.format.bits) {
-        fail("{}: {} has {} bits, but mac.{} is {} in {}; widen it or use \"auto\"", op.where,
-             quote(tensor.name), tensor.format.bits, key, *given, arch.source);
-      }
-    };
-    serve(input_bits, arch.input_bits, "input_bits", op.a.tensor);
-    serve(weight_bits, arch.weight_bits, "weight_bits", op.b->tensor);
-    accumulator_bits = std::max(accumulator_bits, setup.product.exact_bits);
+    setups.push_back(setup_of(trace, op, arch));
+    if (op.unit == traces::Unit::array) exact_bits = std::max(exact_bits, setups.back().product.exact_bits);
   }
-  arch.input_bits = arch.input_bits.value_or(input_bits);
-  arch.weight_bits = arch.weight_bits.value_or(weight_bits);
-  arch.accumulator_bits = arch.accumulator_bits.value_or(accumulator_bits);
+  arch.accumulator_bits = arch.accumulator_bits.value_or(exact_bits);
   for (pe::Setup& setup : setups)
     setup.product.accumulator = {*arch.accumulator_bits, arch.accumulator_overflow};
+
+  Width input{"mac.input_bits", arch.input_bits, arch.source};
+  Width weight{"mac.weight_bits", arch.weight_bits, arch.source};
+  Width state{"projection.bits", arch.projection_bits, arch.source};
+  Width wide{"writeback.bits", arch.writeback_bits, arch.source};
+  for (const traces::Op& op : trace.ops) {
+    const bool on_array = op.unit == traces::Unit::array;
+    if (op.unit != traces::Unit::vector) {
+      (on_array ? input : state).serve(op, trace.tensors[op.a.tensor]);
+      (on_array ? weight : state).serve(op, trace.tensors[op.b->tensor]);
+    }
+    wide.serve(op, "its result before the write-back",
+               on_array ? *arch.accumulator_bits : op.kernel->range().signed_bits());
+  }
+  // With nothing to project, the unit is still on the chip, sized for the array's inputs.
+  if (state.needed == 1) state.needed = arch.input_bits.value_or(input.needed);
+  for (const Width& width : {input, weight, state, wide}) width.given = width.given.value_or(width.needed);
   return {std::move(arch), std::move(setups)};
 }
 

@@ -13,7 +13,7 @@ struct Design {
   std::vector<pe::Setup> setups;
 };
 
-/// Resolves "auto" widths to the narrowest that serve the trace. Fails if a MAC is narrower than its
+/// Resolves "auto" widths to the narrowest that serve the trace. Fails if a unit is narrower than its
 /// operands.
 [[nodiscard]] Design fit_design(Arch arch, const traces::Trace& trace);
 

@@ -45,11 +45,16 @@ void pack_weights(const Op& op, fixed::Format format, std::size_t first, std::si
 }  // namespace
 
 EvaluationPlan::EvaluationPlan(const traces::Trace& trace, const Design& design)
-    : trace_(trace), design_(design), slots_(trace.tensors.size()), weights_(trace.ops.size()) {
+    : trace_(trace),
+      design_(design),
+      is_read_(trace.tensors.size()),
+      slots_(trace.tensors.size()),
+      weights_(trace.ops.size()) {
   std::vector<std::vector<TensorId>> dead_after(trace.ops.size());
   std::vector<bool> read_later(trace.tensors.size());
   for (std::size_t i = trace.ops.size(); i-- > 0;) {
     std::vector<TensorId> ids = trace.ops[i].reads();
+    for (const TensorId id : ids) is_read_[id] = true;
     ids.push_back(trace.ops[i].out.tensor);
     for (const TensorId id : ids) {
       if (trace.tensors[id].role == traces::Role::result && !read_later[id]) dead_after[i].push_back(id);
@@ -84,15 +89,19 @@ Evaluator::Evaluator(const EvaluationPlan& plan, Observer observer)
 
 void Evaluator::run(std::uint64_t sample) {
   const traces::Trace& trace = plan_.trace_;
-  const Observer::Lookup lookup = [this](TensorId id) {
-    return std::span(slots_[plan_.slots_[id]].data(), plan_.trace_.tensors[id].count);
+  const Observer::Lookup lookup = [this](TensorId id, std::size_t first, std::size_t count) {
+    return std::span(slots_[plan_.slots_[id]].data() + first, count);
   };
   for (std::uint64_t step = 0; step < trace.steps; ++step) {
     instance_ = sample * trace.steps + step;
     for (std::size_t i = 0; i < trace.ops.size(); ++i) {
       const Op& op = trace.ops[i];
-      Value* out = at_least(slots_[plan_.slots_[op.out.tensor]], trace.tensors[op.out.tensor].count);
       const fixed::ChannelValues channels = channels_of(op);
+      if (!op.kernel && op.groups == 1 && !plan_.is_read_[op.out.tensor] && observer_.takes_pieces(i)) {
+        multiply(i, 0, channels, nullptr);
+        continue;
+      }
+      Value* out = at_least(slots_[plan_.slots_[op.out.tensor]], trace.tensors[op.out.tensor].count);
       for (std::size_t group = 0; group < op.groups; ++group, out += op.out.group_stride) {
         op.kernel ? run_rows(i, group, channels, out) : multiply(i, group, channels, out);
       }
@@ -135,8 +144,16 @@ void Evaluator::multiply(std::size_t index, std::size_t group, const fixed::Chan
     for (std::size_t row = 0; row < op.rows; row += block) {
       const Block<const Value> x = rows_of(op.a.tensor, group * op.a.group_stride + row * op.a.row_stride,
                                            std::min(block, op.rows - row), op.depth, op.a.row_stride, a_);
-      counts_[index] += gemm_.multiply(setup.product, x, w, channels.from(col),
-                                       out + row * op.out.row_stride + col, op.out.row_stride);
+      const std::size_t first = row * op.out.row_stride + col;
+      Value* results = out != nullptr ? out + first : at_least(pieces_, x.rows * w.cols());
+      counts_[index] += gemm_.multiply(setup.product, x, w, channels.from(col), results,
+                                       out != nullptr ? op.out.row_stride : w.cols());
+      // Whole rows follow each other, and are one piece.
+      const std::size_t piece_rows = w.cols() == op.cols ? x.rows : 1;
+      for (std::size_t r = 0; out == nullptr && r < x.rows; r += piece_rows) {
+        observer_.record(op.out.tensor, instance_, first + r * op.cols,
+                         {results + r * w.cols(), piece_rows * w.cols()});
+      }
     }
   }
 }

@@ -16,6 +16,8 @@ class EvaluationPlan {
 
   const traces::Trace& trace_;
   const Design& design_;
+  /// For each tensor, whether an op reads it.
+  std::vector<bool> is_read_;
   /// For each result, the buffer that it has from its op until its last reader.
   std::vector<std::size_t> slots_;
   std::size_t slot_count_ = 0;
@@ -40,6 +42,7 @@ class Evaluator {
                                            std::size_t cols, std::size_t stride,
                                            std::vector<fixed::Value>& scratch) const;
   fixed::ChannelValues channels_of(const traces::Op& op);
+  /// With no `out`, the observer is given the results piece by piece.
   void multiply(std::size_t index, std::size_t group, const fixed::ChannelValues& channels,
                 fixed::Value* out);
   void run_rows(std::size_t index, std::size_t group, const fixed::ChannelValues& channels,
@@ -57,6 +60,7 @@ class Evaluator {
   fixed::PackedWeights packed_;
   std::vector<fixed::Value> a_;
   std::vector<fixed::Value> b_;
+  std::vector<fixed::Value> pieces_;
   std::array<std::vector<fixed::Value>, fixed::kParameterCount> parameters_;
   std::vector<std::int64_t> wide_;
 };

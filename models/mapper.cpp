@@ -81,6 +81,14 @@ Layer::Span Layer::part(std::uint64_t index, std::uint64_t size, std::uint64_t w
   return {index * size, std::min(size, whole - index * size)};
 }
 
+std::uint64_t Layer::alike_trips(std::size_t loop) const {
+  if (loop != kPhase) return trips_[loop] - 1;
+  // An operand that stays whole in its buffer is read from another place in each phase.
+  return op_.unit != traces::Unit::array || tiling_.whole_a || tiling_.whole_b
+             ? 0
+             : ceil_div(op_.depth, tiling_.depth) - 1;
+}
+
 Tile Layer::tile(const Index& index) const {
   return op_.unit == traces::Unit::array ? product_tile(index) : row_tile(index);
 }

@@ -31,8 +31,7 @@ struct Placement {
 /// One op's commands for one step of one batch.
 class Layer {
  public:
-  /// The loops, outermost first. The trips of any loop but the last differ only in their addresses, except
-  /// its last.
+  /// The loops, outermost first.
   enum Loop : std::size_t { kSample, kGroup, kOuter, kInner, kPhase, kLoops };
   using Index = std::array<std::uint64_t, kLoops>;
 
@@ -40,6 +39,8 @@ class Layer {
         const std::vector<Placement>& placements);
 
   [[nodiscard]] const Index& trips() const { return trips_; }
+  /// How many of a loop's first trips differ only in their addresses.
+  [[nodiscard]] std::uint64_t alike_trips(std::size_t loop) const;
   [[nodiscard]] Tile tile(const Index& index) const;
 
   [[nodiscard]] traces::Unit unit() const { return op_.unit; }
@@ -88,8 +89,8 @@ struct Program {
 
 /// `count` batches of `samples` each.
 struct Batches {
-  std::uint64_t count;
-  std::uint64_t samples;
+  std::uint64_t count = 0;
+  std::uint64_t samples = 0;
   Program program;
 };
 

@@ -12,6 +12,9 @@ using fixed::UnsignedWide;
 using fixed::Value;
 using traces::TensorId;
 
+/// Outputs are looked up this many values at a time.
+constexpr std::size_t kPiece = std::size_t{1} << 16;
+
 Observer::Observer(const traces::Trace& trace, const RunOptions& options)
     : trace_(&trace),
       density_(options.density),
@@ -52,14 +55,20 @@ void Observer::observe(std::size_t op, std::uint64_t sample, std::uint64_t step,
   if (trace_->ops[op].unit == traces::Unit::projection) audit(op, instance, lookup);
   const TensorId id = trace_->ops[op].out.tensor;
   if (!tensors_[id].output) return;
-  const std::span<const Value> values = lookup(id);
-  record_output(id, instance, values);
-  if (trace_->labels && tensors_[id].output == 0) classify(sample, step, values);
+  const std::size_t count = trace_->tensors[id].count;
+  for (std::size_t first = 0; first < count; first += kPiece) {
+    record(id, instance, first, lookup(id, first, std::min(kPiece, count - first)));
+  }
+  if (trace_->labels && tensors_[id].output == 0) classify(sample, step, lookup(id, 0, count));
+}
+
+bool Observer::takes_pieces(std::size_t op) const {
+  return measured_[op].empty() && !(trace_->labels && trace_->ops[op].out.tensor == trace_->outputs.front());
 }
 
 UnsignedWide Observer::energy_of(TensorId id, std::uint64_t instance, const Lookup& lookup) {
   const traces::Tensor& tensor = trace_->tensors[id];
-  if (tensor.role == traces::Role::result) return fixed::energy(lookup(id), tensor.format);
+  if (tensor.role == traces::Role::result) return fixed::energy(lookup(id, 0, tensor.count), tensor.format);
   scratch_.resize(tensor.count);
   tensor.data->read(tensor.first_of(instance), scratch_);
   return fixed::energy(scratch_, tensor.format);
@@ -80,14 +89,16 @@ void Observer::audit(std::size_t op, std::uint64_t instance, const Lookup& looku
 }
 
 /// A CRC is linear: that of the whole is the XOR of each piece's, moved past the bytes that follow the piece.
-void Observer::record_output(TensorId id, std::uint64_t instance, std::span<const Value> values) {
-  const std::uint64_t later = trace_->samples * trace_->steps - 1 - instance;
-  const std::uint64_t bytes_after = (later * values.size() + tensors_[id].values_after) * sizeof(Value);
+void Observer::record(TensorId id, std::uint64_t instance, std::size_t first, std::span<const Value> values) {
+  if (!tensors_[id].output) return;
+  const std::uint64_t count = trace_->tensors[id].count;
+  const std::uint64_t place = instance * count + first;
+  const std::uint64_t later = trace_->samples * trace_->steps * count - place - values.size();
+  const std::uint64_t bytes_after = (later + tensors_[id].values_after) * sizeof(Value);
   const auto piece = crc32_z(0, reinterpret_cast<const Bytef*>(values.data()), values.size_bytes());
   crc_ ^= crc32_combine(piece, 0, static_cast<z_off_t>(bytes_after));
   if (outputs_->empty()) return;
-  std::transform(values.begin(), values.end(),
-                 (*outputs_)[*tensors_[id].output].values.data() + instance * values.size(),
+  std::transform(values.begin(), values.end(), (*outputs_)[*tensors_[id].output].values.data() + place,
                  [format = trace_->tensors[id].format](Value value) { return format.decode(value); });
 }
 
@@ -102,8 +113,11 @@ void Observer::classify(std::uint64_t sample, std::uint64_t step, std::span<cons
     return static_cast<double>(scores[i]) *
            (tensor.scale.size() > 1 ? tensor.scale[i % tensor.scale.size()] : 1);
   };
+  // Scales are decimals, so 1 x 0.3 and 3 x 0.1 are a tie, though their doubles differ.
+  const double noise = tensor.scale.size() > 1 ? 0x1p-50 : 0;
   std::size_t best = 0;
-  for (std::size_t i = 1; i < scores.size(); ++i) best = real(i) > real(best) ? i : best;
+  for (std::size_t i = 1; i < scores.size(); ++i)
+    best = real(i) - real(best) > noise * std::abs(real(best)) ? i : best;
   Value label = 0;
   trace_->labels->read(sample, {&label, 1});
   if (best == static_cast<std::size_t>(label)) ++correct_;

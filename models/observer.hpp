@@ -14,14 +14,21 @@ namespace fxsim::models {
 /// one.
 class Observer {
  public:
-  /// The values of an op's result for the sample and step at hand. They must last until observe() returns.
-  using Lookup = std::function<std::span<const fixed::Value>(traces::TensorId)>;
+  /// Some values of an op's result, for the sample and step at hand. They must last until the next lookup.
+  using Lookup =
+      std::function<std::span<const fixed::Value>(traces::TensorId, std::size_t first, std::size_t count)>;
 
   /// Copies of it share the outputs that it keeps.
   Observer(const traces::Trace& trace, const RunOptions& options);
 
   /// After an op, while its operands and its result can still be looked up.
   void observe(std::size_t op, std::uint64_t sample, std::uint64_t step, const Lookup& lookup);
+  /// Whether all that it needs of an op's result is its checksum and values. The engine may then give
+  /// record() each piece as it is computed, and hold none.
+  [[nodiscard]] bool takes_pieces(std::size_t op) const;
+  /// Values of a result from element `first` on. `instance` is sample * steps + step.
+  void record(traces::TensorId id, std::uint64_t instance, std::size_t first,
+              std::span<const fixed::Value> values);
   void merge(const Observer& other);
 
   /// `layers` has the counters of each op.
@@ -46,7 +53,6 @@ class Observer {
 
   fixed::UnsignedWide energy_of(traces::TensorId id, std::uint64_t instance, const Lookup& lookup);
   void audit(std::size_t op, std::uint64_t instance, const Lookup& lookup);
-  void record_output(traces::TensorId id, std::uint64_t instance, std::span<const fixed::Value> values);
   void classify(std::uint64_t sample, std::uint64_t step, std::span<const fixed::Value> values);
   [[nodiscard]] HiddenState hidden_state(traces::TensorId id) const;
 

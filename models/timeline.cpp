@@ -46,12 +46,13 @@ class Timeline {
   void walk(std::size_t loop) {
     if (loop == Layer::kLoops) return issue(stream_.next(layer_.tile(index_)));
     const uint64_t trips = layer_.trips()[loop];
+    const uint64_t alike = layer_.alike_trips(loop);
     std::optional<Scoreboard> earlier_board;
     Counters earlier;
     for (uint64_t& trip = index_[loop] = 0; trip < trips; ++trip) {
-      if (loop != Layer::kPhase && trip > 0 && trip % kPeriod == 0) {
+      if (trip < alike && trip > 0 && trip % kPeriod == 0) {
         if (earlier_board == board_) {
-          const uint64_t periods = (trips - 1 - trip) / kPeriod;
+          const uint64_t periods = (alike - trip) / kPeriod;
           counters_.add(counters_.since(earlier), periods);
           trip += periods * kPeriod;
         }

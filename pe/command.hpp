@@ -73,7 +73,8 @@ struct Work {
   bool finishes = true;
 
   [[nodiscard]] bool writes() const { return out_end > out_begin; }
-  friend auto operator<=>(const Work&, const Work&) = default;
+  friend auto operator<=>(const Work&, const Work&) =
+      default;  // NOLINT(modernize-use-nullptr): it takes the 0 of <=> for a pointer
 };
 
 struct Command {

@@ -12,7 +12,8 @@ void add_run(CLI::App& app, explore::RunRequest& request) {
   models::RunOptions& options = request.options;
   const auto up_to = [](std::int64_t most) { return CLI::Range(std::int64_t{1}, most); };
 
-  run.add_option("TRACE", request.trace, "A trace (.json), or a SCALE-Sim topology in its M,N,K form (.csv)")
+  run.add_option("TRACE", request.trace_file,
+                 "A trace (.json), or a SCALE-Sim topology in its M,N,K form (.csv)")
       ->required();
   run.add_option("--arch", request.arch,
                  "The hardware, as JSON; keys that it leaves out keep their defaults");
@@ -24,9 +25,7 @@ void add_run(CLI::App& app, explore::RunRequest& request) {
       ->transform(CLI::IsMember({"fast", "cycle", "both"}, CLI::ignore_case));
   run.add_option("--samples", request.samples, "A trace's first N samples, or N runs of a topology")
       ->check(up_to(traces::kMaxSamples));
-  run.add_option("--random-values", request.seed, "Give a topology seeded 8-bit values")
-      ->type_name("SEED")
-      ->check(CLI::NonNegativeNumber.description(""));
+  run.add_option("--random-values", request.seed, "Give a topology seeded 8-bit values")->type_name("SEED");
   run.add_option("--density", request.density,
                  "With shapes alone, the share of operands that are not zero (default 1)");
   run.add_flag("--outputs", options.keep_outputs, "Report every output value");

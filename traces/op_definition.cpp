@@ -90,8 +90,8 @@ void Lowering::over_rows(std::unique_ptr<fixed::RowKernel> kernel) {
 fixed::Range Lowering::product_range() const {
   require_bits(input(0), fixed::kMaxOperandBits);
   require_bits(input(1), fixed::kMaxOperandBits);
-  if (op_.depth > fixed::kMaxDepth)
-    node_.fail("the inner size is {}; the limit is {}", op_.depth, fixed::kMaxDepth);
+  const std::size_t most_depth = trace_.has_values ? kMaxValueDepth : fixed::kMaxDepth;
+  if (op_.depth > most_depth) node_.fail("the inner size is {}; the limit is {}", op_.depth, most_depth);
   if (fixed::Wide{output().count} * op_.depth > kMaxMacs) node_.fail("it has more than {} MACs", kMaxMacs);
   // Both ways from zero, since an accumulator that wraps can change a sum's sign.
   const fixed::Wide most = fixed::Wide{input(0).format.magnitude()} * input(1).format.magnitude() * op_.depth;

@@ -80,6 +80,7 @@ class TraceReader {
     read_outputs();
     read_data();
     if (keys_.labels) read_labels(*keys_.labels);
+    trace_.payloads = data_reader_.paths();
   }
 
   Trace take() { return std::move(trace_); }
@@ -95,6 +96,8 @@ class TraceReader {
       data_.push_back(std::move(keys.data));
     }
     is_read_.resize(names_.size());
+    trace_.has_values =
+        std::any_of(data_.begin(), data_.end(), [](const auto& data) { return data.has_value(); });
   }
 
   [[nodiscard]] TensorId id_of(const Node& name) const {
@@ -159,8 +162,6 @@ class TraceReader {
   }
 
   void read_data() {
-    trace_.has_values =
-        std::any_of(data_.begin(), data_.end(), [](const auto& data) { return data.has_value(); });
     for (TensorId id = 0; trace_.has_values && id < names_.size(); ++id) {
       Tensor& tensor = trace_.tensors[id];
       const Node node = keys_.tensors->at(tensor.name);

@@ -32,6 +32,11 @@ class DataReader {
 
   /// The values of a tensor of this shape, each from `min` to `max`.
   std::shared_ptr<const Data> read(const Node& node, const Shape& shape, std::int64_t min, std::int64_t max);
+  [[nodiscard]] std::vector<std::filesystem::path> paths() const {
+    std::vector<std::filesystem::path> opened;
+    for (const auto& file : files_) opened.push_back(folder_ / file.first);
+    return opened;
+  }
 
  private:
   std::filesystem::path folder_;

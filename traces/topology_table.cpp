@@ -19,18 +19,16 @@ using Cells = std::vector<std::string>;
 constexpr std::array<const char*, 3> kSizeNames{"m", "n", "k"};
 constexpr std::size_t kMaxSize = std::size_t{1} << 31;
 
-/// A line's trimmed cells, without a comment or the empty cells at its end.
-Cells split(const std::string& line, char separator) {
+/// A line's trimmed cells, without a comment or the empty cells at its end. A header may start with "#".
+Cells split(const std::string& line, char separator, bool is_header = false) {
   Cells cells;
   const boost::escaped_list_separator<char> rule("", std::string(1, separator), "\"");
   for (const std::string& cell : boost::tokenizer(line, rule)) {
     std::string trimmed = boost::trim_copy(cell);
-    // A first cell such as "#1" is a name, if there are more.
-    if (trimmed.starts_with('#') && (!cells.empty() || trimmed.starts_with("# "))) break;
+    if (trimmed.starts_with('#') && (!cells.empty() || !is_header)) break;
     cells.push_back(std::move(trimmed));
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  if (cells.size() == 1 && cells.front().starts_with('#')) cells.clear();
   return cells;
 }
 
@@ -55,7 +53,7 @@ struct Header {
 
 std::optional<Header> as_header(const std::string& line, const std::string& where) {
   for (const char separator : {',', ';', '\t', '|'}) {
-    Header header{separator, split(lower_case(line), separator)};
+    Header header{separator, split(lower_case(line), separator, true)};
     for (std::size_t i = 0; i < kSizeNames.size(); ++i) header.sizes[i] = header.column(kSizeNames[i]);
     if (*std::max_element(header.sizes.begin(), header.sizes.end()) == header.names.size()) continue;
     for (const char* name : kSizeNames) {
@@ -92,6 +90,9 @@ TopologyLayer read_layer(Cells cells, const Header& header, std::size_t line, co
     }
     if (sparsity + 1 == cells.size()) cells.pop_back();
   }
+  if (cells.size() == 1) {
+    fail("{}: {} is not a layer: it has one cell, with no separator", where, quote(cells[0]));
+  }
   if (cells.size() > header.names.size()) {
     fail("{}: it has {} cells but the header has {}; is there a separator inside a name or number?", where,
          cells.size(), header.names.size());
@@ -118,6 +119,16 @@ std::vector<TopologyLayer> parse_topology(std::string_view text, const std::stri
   std::size_t number = 0;
   for (std::string line; std::getline(lines, line);) {
     const std::string where = fmt::format("{}: line {}", file, ++number);
+    // A cell in quotes can hold a line break.
+    const auto opens = [](const std::string& part) {
+      return std::count(part.begin(), part.end(), '"') % 2 != 0;
+    };
+    bool open = header && opens(line) && !line.starts_with('#');
+    for (std::string more; open && std::getline(lines, more); ++number) {
+      open = !opens(more);
+      line += " " + more;
+    }
+    if (open) fail("{}: a quote is not closed", where);
     if (auto found = as_header(line, where)) {
       header = std::move(found);
     } else if (Cells cells = header ? split(line, header->separator) : Cells{}; !cells.empty()) {

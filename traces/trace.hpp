@@ -22,6 +22,8 @@ inline constexpr int kMaxFrac = 64;
 /// Elements of one tensor, for one sample and step: with shapes alone, and with values.
 inline constexpr std::size_t kMaxElements = std::size_t{1} << 40;
 inline constexpr std::size_t kMaxValueElements = std::size_t{1} << 28;
+/// With values, the fast engine holds 32 columns of weights whole, which is 64 MiB at this inner size.
+inline constexpr std::size_t kMaxValueDepth = std::size_t{1} << 20;
 /// MACs of one op, for one sample and step.
 inline constexpr std::size_t kMaxMacs = std::size_t{1} << 56;
 
@@ -107,6 +109,8 @@ struct Trace {
   /// One for each sample, or null.
   std::shared_ptr<const Data> labels;
   bool has_values = true;
+  /// The payloads that its data is mapped from.
+  std::vector<std::filesystem::path> payloads;
 };
 
 }  // namespace fxsim::traces

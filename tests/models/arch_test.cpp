@@ -69,6 +69,16 @@ TEST_CASE("auto widths are the narrowest with which no input can overflow") {
   CHECK(resolved("[8, -9]") == std::array{4, 6, 9});   // -127 to 128
 }
 
+TEST_CASE("the projection unit and the write-back are as wide as what they take") {
+  const traces::Trace trace = test::trace_from(R"({"fxsim_trace": 1, "inputs": ["z"], "outputs": ["s"],
+    "tensors": {"z": {"shape": [4], "bits": 13}, "p": {"shape": [4], "bits": 12}, "s": {"shape": [4], "bits": 12}},
+    "ops": [{"op": "project", "inputs": ["z", "z"], "output": "p", "v_max": 1},
+            {"op": "add", "inputs": ["z", "z"], "output": "s"}]})");
+  CHECK(fit_design({}, trace).arch.projection_bits == 13);
+  CHECK(fit_design({}, trace).arch.writeback_bits == 14);
+  CHECK_THROWS_WITH(fit_design(arch_with({"projection.bits=12"}), trace), Contains("projection.bits is 12"));
+}
+
 TEST_CASE("a MAC narrower than its operands is refused") {
   CHECK_THROWS_WITH(fit_design(arch_with({"mac.weight_bits=7"}), test::product_shapes(1, 1, 1)),
                     Contains(R"(t.json: ops[0]: "w" has 8 bits, but mac.weight_bits is 7)"));

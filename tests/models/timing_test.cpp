@@ -128,7 +128,9 @@ TEST_CASE("long loops, whose repeats the fast engine skips, take as long as in t
   test::Random random(2);
   for (int trial = 0; trial < 25; ++trial) {
     CAPTURE(trial);
-    traces::Trace trace = product_shapes(random.small(60, 200), random.small(60, 200), random.small(1, 6));
+    traces::Trace trace =
+        trial % 2 == 0 ? product_shapes(random.small(60, 200), random.small(60, 200), random.small(1, 6))
+                       : product_shapes(random.small(1, 9), random.small(1, 9), random.small(200, 900));
     trace.tensors[trace.ops[0].a.tensor].format.bits = random.small(1, 8);
     Arch arch = test::random_arch(random);
     arch.rows = random.small(1, 3);

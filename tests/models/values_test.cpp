@@ -145,6 +145,7 @@ TEST_CASE("a class is the largest real value summed over steps, and the lowest o
   };
   CHECK(correct("1") == 3);
   CHECK(correct("[1, 2]") == 1);
+  CHECK(correct("[0.3, 0.4]") == 2);  // In the last sample, 4 x 0.3 ties with 3 x 0.4.
 }
 
 TEST_CASE("the checksum is the CRC-32 of the outputs, one after another, as 32-bit words") {

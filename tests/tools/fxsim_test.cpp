@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/json.hpp"
-#include "tests/program.hpp"
+#include "tests/scratch.hpp"
 
 namespace fxsim {
 namespace {
@@ -13,14 +13,14 @@ std::string example(const std::string& name) {
   return test::project_file("traces/examples/" + name).string();
 }
 
-test::Finished fxsim(std::vector<std::string> arguments) {
-  return test::run_program(FXSIM_PROGRAM, std::move(arguments));
+Finished fxsim(std::vector<std::string> arguments) {
+  return run_program(FXSIM_PROGRAM, std::move(arguments));
 }
 
 /// The report of a run that must succeed.
 Json report(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), {"run", "--json"});
-  const test::Finished run = fxsim(arguments);
+  const Finished run = fxsim(arguments);
   CAPTURE(run.errors);
   REQUIRE(run.status == 0);
   return Json::parse(run.output);
@@ -50,6 +50,7 @@ TEST_CASE("a topology runs with shapes alone or with seeded values, as often as 
                    threads})["outputs_crc32"];
   };
   CHECK(checksum("1", "1") == checksum("1", "2"));
+  CHECK(checksum("010", "1") == checksum("10", "1"));
   CHECK(checksum("1", "1") != checksum("2", "1"));
 }
 
@@ -84,10 +85,13 @@ TEST_CASE("bad input gets a message, exit status 2 and no output") {
       {{"run", example("mlp.csv"), "--density", "nan"}, "--density"},
       {{"run", copy, "-o", scratch / ""}, "would overwrite it"},
       {{"run", copy, "--vcd", copy}, "would overwrite it"},
+      {{"run", dense, "-o", scratch / "o", "--vcd", scratch / "o/layers.csv"}, "would overwrite it"},
+      {{"run", dense, "--arch", ""}, "--arch: the value is empty"},
+      {{"run", example("mlp.csv"), "--random-values", "18446744073709551616"}, "is not a whole number"},
       {{"run"}, "TRACE is required"},
   };
   for (const auto& one : cases) {
-    const test::Finished run = fxsim(one.first);
+    const Finished run = fxsim(one.first);
     CAPTURE(one.first);
     CHECK(run.status == 2);
     CHECK(run.output.empty());

@@ -118,7 +118,10 @@ TEST_CASE("a written trace reads back, and one that would not load leaves the ol
   writer.add_output("missing");
   CHECK_THROWS_WITH(writer.write(scratch / "net.json"), Contains("there is no tensor"));
 
+  CHECK_THROWS_WITH(writer.write(scratch / "net.w8"), Contains("must end in .json"));
+
   const Trace trace = read_trace(scratch / "net.json");
+  CHECK(trace.payloads == std::vector{scratch / "net.payload.safetensors"});
   CHECK(values_of(trace, "x", 4) == Values{-2048, 2047, 5, 6});
   CHECK(values_of(trace, "w", 2) == Values{255, 0});
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 2);

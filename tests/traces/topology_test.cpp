@@ -24,8 +24,8 @@ TEST_CASE("a topology reads the same however it was saved") {
                "\uFEFFLayer\u00A0Name;\u00A0m;n;k\ra;1;2;3\rb;40,0;50;60\r",
                "My network, version 2\n\nlayer\tM\tN\tK\na\t1\t2\t3\n\t\t\t\n\nb\t40.0\t50\t60\n",
                "\"Layer\",\"M\",\"N\",\"K\"\n\"a\",\"1\",\"2\",\"3\"\n\"b\",40,50,60\n",
-               "K,note,N,M,Name\n3,first,2,1,a\n60,,50,40,b\n",
-               "Layer,M,N,K,Sparsity,\na,1,2,3,1:1,\n# the last, and largest\nb,40,50,60,,#big\n",
+               "K,note,N,M,Name\n3,\"two\nlines\",2,1,a\n60,,50,40,b\n",
+               "Layer,M,N,K,Sparsity,\na,1,2,3,1:1,\n# the last, and largest\n#old,4,4,4\nb,40,50,60,,#big\n",
                "Layer,M,N,K\na,1,2,3\nLayer,M,N,K\nb,40,50,60\n");
   CHECK(summary(text) == "a:1x2x3 b:40x50x60 ");
 }
@@ -41,6 +41,8 @@ TEST_CASE("a topology that is faulty or ambiguous is refused with its line and t
       {"Layer,M,N,K\na,1,024,2,3\n", "line 2: it has 5 cells but the header has 4"},
       {"Layer,M,N,K\na,1,2,3,2:4,\n", R"(line 2: sparsity "2:4" is not modelled)"},
       {"Layer,M,N,K,M\na,1,2,3,4\n", R"(line 1: the header has two columns named "m")"},
+      {"Layer,M,N,K\na;1;2;3\n", R"(line 2: "a;1;2;3" is not a layer)"},
+      {"Layer,M,N,K\n\"a,1,2,3\n", "line 2: a quote is not closed"},
       {"a,1,2,3\n", "line 1: no header follows"},
       {"Layer,M,N,K\n", "line 1: there are no layers"},
       {"Layer name, IFMAP Height, IFMAP Width\n", "line 1: this is a convolution topology"},

@@ -6,8 +6,8 @@ namespace {
 
 struct Heads {
   Operand operand;
-  std::size_t rows;
-  std::size_t cols;
+  std::size_t rows = 0;
+  std::size_t cols = 0;
 };
 
 class BatchedMatmul final : public OpDefinition {
