@@ -23,7 +23,7 @@ add_compile_options(-ffp-contract=off)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
-foreach(folder support fixed traces energy bus pe memory models explore)
+foreach(folder support fixed traces energy bus pe memory models explore rtl)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -17,7 +17,7 @@ function(fxsim_test name)
   catch_discover_tests(test_${name} TEST_PREFIX "${name}: ")
 endfunction()
 
-foreach(folder support fixed traces energy pe memory models explore tools)
+foreach(folder support fixed traces energy pe memory models explore rtl tools)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

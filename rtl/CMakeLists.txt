@@ -1,0 +1,15 @@
+file(GLOB embedded_paths CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} hdl/*.sv harness/* testbench/*)
+set(embedded_files "")
+foreach(path ${embedded_paths})
+  file(READ ${path} text)
+  cmake_path(GET path PARENT_PATH folder)
+  cmake_path(GET path FILENAME name)
+  string(APPEND embedded_files "{\"${folder}\", \"${name}\", R\"embedded(${text})embedded\"},\n")
+endforeach()
+configure_file(embedded.cpp.in embedded.cpp @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embedded_paths})
+
+fxsim_layer(rtl
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp verilator.cpp
+  USES fxsim_models
+  PRIVATE Boost::headers ${CMAKE_DL_LIBS})

@@ -1,0 +1,304 @@
+// The accelerator, without its SRAM macros, DMA and vector unit.
+//
+//   instructions -> u_sequencer -> u_stepper, u_matrix_control, u_projection_control
+//
+//   input SRAM  -> u_input  -+-> u_array ------+-> u_writeback -> u_output -> output SRAM
+//   weight SRAM -> u_weight -+-> u_projection -+        ^
+//   parameter SRAM -> u_parameter ----------------------+
+//
+// The cfg inputs hold still through a layer. An SRAM port asks for `words` consecutive words of one buffer, one from
+// each bank, and holds the request until `ready`. Read data comes in the cycle after that.
+module fx_core #(
+    parameter int ROWS                = 8,
+    parameter int COLS                = 16,
+    parameter int OVERLAP             = 1,
+    parameter int INPUT_BITS          = 8,
+    parameter int WEIGHT_BITS         = 8,
+    parameter int ACC_BITS            = 24,
+    parameter int SATURATE            = 0,
+    parameter int STAGES              = 1,
+    parameter int LANES               = 16,
+    // The widest result, or operand of any unit.
+    parameter int DATA_BITS           = 16,
+    parameter int BIAS_BITS           = 24,
+    parameter int MULTIPLIER_BITS     = 16,
+    // A projected state has at most 2^COUNT_BITS values.
+    parameter int COUNT_BITS          = 16,
+    parameter int INPUT_WORD_BITS     = 128,
+    parameter int INPUT_BANKS         = 1,
+    parameter int WEIGHT_WORD_BITS    = 256,
+    parameter int WEIGHT_BANKS        = 1,
+    parameter int OUTPUT_WORD_BITS    = 256,
+    parameter int OUTPUT_BANKS        = 1,
+    parameter int PARAMETER_WORD_BITS = 256,
+    parameter int PARAMETER_BANKS     = 1
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    // 0: the array. 1: the vector unit. 2: the projection unit.
+    input logic [                       1:0] cfg_unit_i,
+    input logic [                       5:0] cfg_a_bits_i,
+    input logic                              cfg_a_signed_i,
+    input logic [                       5:0] cfg_b_bits_i,
+    input logic                              cfg_b_signed_i,
+    input logic [                       5:0] cfg_out_bits_i,
+    input logic                              cfg_out_signed_i,
+    input logic [                       1:0] cfg_rounding_i,
+    input logic                              cfg_saturate_i,
+    // A width of zero: there is none for each channel.
+    input logic [                       5:0] cfg_bias_bits_i,
+    input logic                              cfg_bias_signed_i,
+    input logic [                       5:0] cfg_multiplier_bits_i,
+    input logic [                       5:0] cfg_shift_bits_i,
+    input logic [       MULTIPLIER_BITS-1:0] cfg_multiplier_i,
+    input logic [                       7:0] cfg_shift_i,
+    input logic [2*DATA_BITS+COUNT_BITS-1:0] cfg_cap_i,
+
+    // An instruction. The fields after `buffers` are those of pe::Work; a transfer's go straight to the DMA.
+    input  logic        instruction_valid_i,
+    output logic        instruction_ready_o,
+    input  logic        is_transfer_i,
+    input  logic [ 7:0] buffers_i,
+    input  logic [31:0] rows_i,
+    input  logic [31:0] cols_i,
+    input  logic [31:0] out_begin_i,
+    input  logic [31:0] out_end_i,
+    input  logic [31:0] depth_i,
+    input  logic [31:0] a_first_i,
+    input  logic [31:0] b_first_i,
+    input  logic [ 2:0] pass_begin_i,
+    input  logic [ 2:0] pass_end_i,
+    input  logic        finishes_i,
+
+    output logic dma_start_o,
+    input  logic dma_done_i,
+    output logic vector_start_o,
+    input  logic vector_done_i,
+
+    output logic                                   input_valid_o,
+    input  logic                                   input_ready_i,
+    output logic                                   input_buffer_o,
+    output logic [                           31:0] input_address_o,
+    output logic [                           15:0] input_words_o,
+    input  logic [INPUT_BANKS*INPUT_WORD_BITS-1:0] input_data_i,
+
+    output logic                                     weight_valid_o,
+    input  logic                                     weight_ready_i,
+    output logic                                     weight_buffer_o,
+    output logic [                             31:0] weight_address_o,
+    output logic [                             15:0] weight_words_o,
+    input  logic [WEIGHT_BANKS*WEIGHT_WORD_BITS-1:0] weight_data_i,
+
+    output logic                                     output_valid_o,
+    input  logic                                     output_ready_i,
+    output logic                                     output_buffer_o,
+    output logic [                             31:0] output_address_o,
+    output logic [                             15:0] output_words_o,
+    output logic [OUTPUT_BANKS*OUTPUT_WORD_BITS-1:0] output_data_o,
+
+    output logic                                           parameter_valid_o,
+    input  logic                                           parameter_ready_i,
+    output logic                                           parameter_buffer_o,
+    output logic [                                   31:0] parameter_address_o,
+    output logic [                                   15:0] parameter_words_o,
+    input  logic [PARAMETER_BANKS*PARAMETER_WORD_BITS-1:0] parameter_data_i
+);
+  localparam int ALanes = ROWS > LANES ? ROWS : LANES;
+  localparam int BLanes = COLS > LANES ? COLS : LANES;
+  localparam int ValueBits = ACC_BITS > DATA_BITS ? ACC_BITS : DATA_BITS + 1;
+
+  // ---- Sequencing
+
+  logic on_array, on_vector, start, open, done, running, step, advancing;
+  assign on_array = cfg_unit_i == 2'd0;
+  assign on_vector = cfg_unit_i == 2'd1;
+  assign open = start & ~on_vector;
+  assign vector_start_o = start & on_vector;
+
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [7:0] buffers;  // Only the odd bits choose a buffer.
+  /* verilator lint_on UNUSEDSIGNAL */
+  fx_sequencer u_sequencer (
+      .clk_i, .rst_ni, .valid_i(instruction_valid_i), .ready_o(instruction_ready_o), .is_transfer_i, .buffers_i,
+      .dma_start_o, .dma_done_i, .unit_start_o(start), .unit_done_i(done | vector_done_i), .unit_buffers_o(buffers)
+  );
+  assign {parameter_buffer_o, output_buffer_o} = {buffers[7], buffers[5]};
+  assign {weight_buffer_o, input_buffer_o} = {buffers[3], buffers[1]};
+
+  logic [31:0] rows_q, cols_q, out_begin_q, depth_q, a_first_q, b_first_q;
+  logic [2:0] pass_begin_q, pass_end_q;
+  logic writes_q, finishes_q;
+  always_ff @(posedge clk_i) begin
+    if (open) begin
+      {rows_q, cols_q, out_begin_q, depth_q} <= {rows_i, cols_i, out_begin_i, depth_i};
+      {a_first_q, b_first_q, pass_begin_q, pass_end_q} <= {a_first_i, b_first_i, pass_begin_i, pass_end_i};
+      {writes_q, finishes_q} <= {out_end_i > out_begin_i, finishes_i};
+    end
+  end
+
+  logic [31:0] matrix_a_first, matrix_b_first, parameter_first, state_first;
+  logic [15:0] matrix_a_count, matrix_b_count, parameter_count, matrix_result_count, z_count, h_count, beat_count;
+  logic array_last, array_valid, matrix_result_last, matrix_last_advance;
+  logic pass_last, projection_valid, projection_result_last, projection_last_advance;
+
+  fx_matrix_control #(.ROWS(ROWS), .COLS(COLS), .STAGES(STAGES), .OVERLAP(OVERLAP)) u_matrix_control (
+      .clk_i, .rst_ni, .open_i(open), .step_i(step & on_array), .advancing_i(advancing & on_array),
+      .rows_i(rows_q), .cols_i(cols_q), .depth_i(depth_q), .out_begin_i(out_begin_q), .writes_i(writes_q),
+      .a_first_o(matrix_a_first), .a_count_o(matrix_a_count), .b_first_o(matrix_b_first), .b_count_o(matrix_b_count),
+      .parameter_first_o(parameter_first), .parameter_count_o(parameter_count),
+      .array_last_o(array_last), .array_valid_i(array_valid),
+      .result_count_o(matrix_result_count), .result_last_o(matrix_result_last), .last_advance_o(matrix_last_advance)
+  );
+
+  fx_projection_control #(.LANES(LANES)) u_projection_control (
+      .clk_i, .rst_ni, .open_i(open), .step_i(step & ~on_array), .z_bits_i(cfg_a_bits_i),
+      .rows_i(rows_q), .cols_i(cols_q), .pass_begin_i(pass_begin_q), .pass_end_i(pass_end_q), .finishes_i(finishes_q),
+      .first_o(state_first), .z_count_o(z_count), .h_count_o(h_count),
+      .count_o(beat_count), .pass_last_o(pass_last),
+      .result_last_o(projection_result_last), .last_advance_o(projection_last_advance)
+  );
+
+  // The results that this step's advance gives, those before the write-back, and those after it.
+  logic [15:0] result_count, wide_count_q, narrow_count_q;
+  logic wide_last_q, narrow_last_q;
+  logic [3:0] served;
+  assign result_count = on_array ? matrix_result_count : advancing && projection_valid ? beat_count : '0;
+
+  fx_stepper u_stepper (
+      .clk_i, .rst_ni, .open_i(open), .served_i(&served),
+      .last_advance_i(on_array ? matrix_last_advance : projection_last_advance),
+      .results_follow_i(result_count != '0 || wide_count_q != '0),
+      .running_o(running), .step_o(step), .advancing_o(advancing), .done_o(done)
+  );
+
+  // ---- Operands
+
+  logic [15:0] a_count, b_count;
+  logic [ALanes*DATA_BITS-1:0] a_read, a_q;
+  logic [BLanes*DATA_BITS-1:0] b_read, b_q;
+  logic a_was_read_q, b_was_read_q;
+  assign a_count = !running ? '0 : on_array ? matrix_a_count : z_count;
+  assign b_count = !running ? '0 : on_array ? matrix_b_count : h_count;
+
+  fx_stream_reader #(
+      .LANES(ALanes), .ELEMENT_BITS(DATA_BITS), .WORD_BITS(INPUT_WORD_BITS), .BANKS(INPUT_BANKS)
+  ) u_input (
+      .clk_i, .rst_ni, .open_i(open), .step_i(step), .base_bit_i(32'd0), .bits_i(cfg_a_bits_i),
+      .signed_i(cfg_a_signed_i), .first_i(on_array ? a_first_q + matrix_a_first : state_first), .count_i(a_count),
+      .served_o(served[0]), .elements_o(a_read),
+      .sram_valid_o(input_valid_o), .sram_ready_i(input_ready_i), .sram_address_o(input_address_o),
+      .sram_words_o(input_words_o), .sram_data_i(input_data_i)
+  );
+
+  fx_stream_reader #(
+      .LANES(BLanes), .ELEMENT_BITS(DATA_BITS), .WORD_BITS(WEIGHT_WORD_BITS), .BANKS(WEIGHT_BANKS)
+  ) u_weight (
+      .clk_i, .rst_ni, .open_i(open), .step_i(step), .base_bit_i(32'd0), .bits_i(cfg_b_bits_i),
+      .signed_i(cfg_b_signed_i), .first_i(on_array ? b_first_q + matrix_b_first : state_first), .count_i(b_count),
+      .served_o(served[1]), .elements_o(b_read),
+      .sram_valid_o(weight_valid_o), .sram_ready_i(weight_ready_i), .sram_address_o(weight_address_o),
+      .sram_words_o(weight_words_o), .sram_data_i(weight_data_i)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (step) begin
+      {a_was_read_q, b_was_read_q} <= {a_count != '0, b_count != '0};
+      a_q <= a_was_read_q ? a_read : '0;
+      b_q <= b_was_read_q ? b_read : '0;
+    end
+  end
+
+  // ---- Datapaths
+
+  genvar i, j;
+  logic [ROWS*INPUT_BITS-1:0] inputs;
+  logic [COLS*WEIGHT_BITS-1:0] weights;
+  logic [COLS*ACC_BITS-1:0] sums;
+  for (i = 0; i < ROWS; i++) begin : g_input
+    assign inputs[i*INPUT_BITS+:INPUT_BITS] = a_q[i*DATA_BITS+:INPUT_BITS];
+  end
+  for (j = 0; j < COLS; j++) begin : g_weight
+    assign weights[j*WEIGHT_BITS+:WEIGHT_BITS] = b_q[j*DATA_BITS+:WEIGHT_BITS];
+  end
+
+  fx_pe_array #(
+      .ROWS(ROWS), .COLS(COLS), .INPUT_BITS(INPUT_BITS), .WEIGHT_BITS(WEIGHT_BITS), .ACC_BITS(ACC_BITS),
+      .SATURATE(SATURATE), .STAGES(STAGES)
+  ) u_array (
+      .clk_i, .rst_ni, .en_i(step & advancing & on_array),
+      .input_signed_i(cfg_a_signed_i), .weight_signed_i(cfg_b_signed_i),
+      .inputs_i(inputs), .weights_i(weights), .last_i(array_last), .results_o(sums), .valid_o(array_valid)
+  );
+
+  logic [LANES*(DATA_BITS+1)-1:0] projected;
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic projection_ready;  // The control has read ahead, so it counts the same latencies itself.
+  /* verilator lint_on UNUSEDSIGNAL */
+  fx_projection #(.LANES(LANES), .DATA_BITS(DATA_BITS), .COUNT_BITS(COUNT_BITS)) u_projection (
+      .clk_i, .rst_ni, .en_i(step & advancing & ~on_array),
+      .z_bits_i(cfg_a_bits_i), .z_signed_i(cfg_a_signed_i), .h_signed_i(cfg_b_signed_i),
+      .out_bits_i(cfg_out_bits_i), .out_signed_i(cfg_out_signed_i), .cap_i(cfg_cap_i),
+      .valid_i(beat_count != '0), .ready_o(projection_ready), .last_i(pass_last), .count_i(beat_count),
+      .z_i(a_q[LANES*DATA_BITS-1:0]), .h_i(b_q[LANES*DATA_BITS-1:0]), .valid_o(projection_valid), .results_o(projected)
+  );
+
+  // ---- Results
+
+  logic [BLanes*ValueBits-1:0] wide_q;
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      {wide_count_q, narrow_count_q} <= '0;
+    end else if (step) begin
+      {wide_count_q, wide_last_q} <= {result_count, on_array ? matrix_result_last : projection_result_last};
+      {narrow_count_q, narrow_last_q} <= {wide_count_q, wide_last_q};
+    end
+    if (step && result_count != '0 && on_array) begin
+      for (int c = 0; c < COLS; c++) wide_q[c*ValueBits+:ValueBits] <= ValueBits'($signed(sums[c*ACC_BITS+:ACC_BITS]));
+    end else if (step && result_count != '0) begin
+      for (int l = 0; l < LANES; l++) begin
+        wide_q[l*ValueBits+:ValueBits] <= ValueBits'($signed(projected[l*(DATA_BITS+1)+:DATA_BITS+1]));
+      end
+    end
+  end
+
+  logic [BLanes*BIAS_BITS-1:0] biases;
+  logic [BLanes*MULTIPLIER_BITS-1:0] multipliers;
+  logic [BLanes*8-1:0] shifts;
+  fx_parameter_port #(
+      .LANES(BLanes), .BIAS_BITS(BIAS_BITS), .MULTIPLIER_BITS(MULTIPLIER_BITS), .WORD_BITS(PARAMETER_WORD_BITS),
+      .BANKS(PARAMETER_BANKS)
+  ) u_parameter (
+      .clk_i, .rst_ni, .open_i(open), .step_i(step), .channels_i(cols_q),
+      .bias_bits_i(cfg_bias_bits_i), .bias_signed_i(cfg_bias_signed_i), .multiplier_bits_i(cfg_multiplier_bits_i),
+      .shift_bits_i(cfg_shift_bits_i), .multiplier_i(cfg_multiplier_i), .shift_i(cfg_shift_i),
+      .first_i(parameter_first), .count_i(parameter_count), .served_o(served[3]),
+      .biases_o(biases), .multipliers_o(multipliers), .shifts_o(shifts),
+      .sram_valid_o(parameter_valid_o), .sram_ready_i(parameter_ready_i), .sram_address_o(parameter_address_o),
+      .sram_words_o(parameter_words_o), .sram_data_i(parameter_data_i)
+  );
+
+  logic [BLanes*DATA_BITS-1:0] narrow;
+  logic narrow_valid;
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [BLanes-1:0] overflows;  // For a status register, or a monitor.
+  /* verilator lint_on UNUSEDSIGNAL */
+  fx_writeback #(
+      .LANES(BLanes), .VALUE_BITS(ValueBits), .DATA_BITS(DATA_BITS), .BIAS_BITS(BIAS_BITS),
+      .MULTIPLIER_BITS(MULTIPLIER_BITS)
+  ) u_writeback (
+      .clk_i, .rst_ni, .en_i(step), .rounding_i(cfg_rounding_i), .saturate_i(cfg_saturate_i),
+      .out_bits_i(cfg_out_bits_i), .out_signed_i(cfg_out_signed_i), .bias_signed_i(cfg_bias_signed_i),
+      .valid_i(wide_count_q != '0), .values_i(wide_q), .biases_i(biases), .multipliers_i(multipliers), .shifts_i(shifts),
+      .valid_o(narrow_valid), .results_o(narrow), .overflows_o(overflows)
+  );
+
+  fx_stream_writer #(
+      .LANES(BLanes), .ELEMENT_BITS(DATA_BITS), .WORD_BITS(OUTPUT_WORD_BITS), .BANKS(OUTPUT_BANKS)
+  ) u_output (
+      .clk_i, .rst_ni, .open_i(open), .step_i(step), .bits_i(cfg_out_bits_i),
+      .count_i(narrow_valid ? narrow_count_q : 16'd0), .elements_i(narrow), .last_i(narrow_last_q), .served_o(served[2]),
+      .sram_valid_o(output_valid_o), .sram_ready_i(output_ready_i), .sram_address_o(output_address_o),
+      .sram_words_o(output_words_o), .sram_data_o(output_data_o)
+  );
+endmodule
