@@ -8,7 +8,7 @@ usage: tools/build.sh [--simulator] [--tests] [-DNAME=VALUE]...
 Installs the Debian packages that are missing, and builds build/bin/fxsim and build/bin/fxquant.
 
   --simulator    build fxsim alone, which needs no libtorch
-  --tests        build the tests too
+  --tests        build the tests too, and install what they run
   -DNAME=VALUE   a CMake setting, such as -DFXSIM_WERROR=ON
 
 CMAKE_BUILD_PARALLEL_LEVEL sets how many compilers run at once; the default is one a core.
@@ -16,20 +16,20 @@ TEXT
 }
 
 preset=default
-groups=(simulator front_end)
+groups=(simulator cosim front_end)
 targets=(fxsim fxquant)
 with_tests=false
 settings=()
 for argument in "$@"; do
   case $argument in
-    --simulator) preset=simulator groups=(simulator) targets=(fxsim) ;;
+    --simulator) preset=simulator groups=(simulator cosim) targets=(fxsim) ;;
     --tests) with_tests=true ;;
     -D*=*) settings+=("$argument") ;;
     -h | --help) usage && exit 0 ;;
     *) echo "unknown argument: $argument" >&2 && usage >&2 && exit 2 ;;
   esac
 done
-if $with_tests; then targets=(all); fi
+if $with_tests; then targets=(all) groups+=(tests); fi
 
 cd "$(dirname "$(realpath "$0")")/.."
 source tools/packages.sh

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the format of every tracked file of C++, shell and Python, and lints it. Any finding is an error.
+# Checks the format of every tracked file of C++, shell and Python, and lints those and the RTL. Any finding is
+# an error.
 set -euo pipefail
 
 cd "$(dirname "$(realpath "$0")")/.."
@@ -21,6 +22,7 @@ on_tracked '*.sh' .ci/run -- shellcheck --external-sources
 on_tracked '*.py' -- build/lint-venv/bin/ruff format --check
 on_tracked '*.py' -- build/lint-venv/bin/ruff check
 on_tracked '*.py' ':!tests/' -- build/lint-venv/bin/mypy --strict
+tools/lint_rtl.sh
 
 # Clang cannot read GCC's precompiled headers, so it gets compile commands without them.
 cmake --preset default -B build/lint --log-level=WARNING -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null

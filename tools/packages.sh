@@ -5,7 +5,10 @@ declare -A PACKAGES=(
   [simulator]="g++ cmake ninja-build ccache mold pkg-config libsystemc-dev nlohmann-json3-dev libvalijson-dev
     libboost1.81-dev libboost-iostreams1.81-dev libhwy-dev libcli11-dev libfmt-dev zlib1g-dev catch2"
   [front_end]="libtorch-dev libgoogle-glog-dev libopenblas-dev libstb-dev dataset-fashion-mnist"
-  [lint]="git clang-format clang-tidy shellcheck"
+  [cosim]="verilator make"
+  [tests]="iverilog yosys"
+  [synthesis]="yosys qflow-tech-osu018"
+  [lint]="git clang-format clang-tidy shellcheck verilator"
   [python]="python3 python3-venv"
 )
 

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Verilator's lint, with all its warnings as errors, on the tracked RTL.
+set -euo pipefail
+
+cd "$(dirname "$(realpath "$0")")/.."
+
+lint() {
+  echo "lint: verilator $*"
+  verilator --lint-only -Wall "$@"
+}
+
+# Warnings of width depend on the parameters, and each branch of a generate is seen only if it is taken.
+core=(-y rtl/hdl rtl/hdl/fx_core.sv)
+lint "${core[@]}"
+lint "${core[@]}" -G{ROWS,COLS,LANES}=1
+lint "${core[@]}" -GSATURATE=1 -GSTAGES=4 -GOVERLAP=0 -G{INPUT,OUTPUT}_BANKS=2 -G{WEIGHT,PARAMETER}_BANKS=3
+
+# Every other module is the top in turn. Its folder comes first, since an example replaces modules of rtl/hdl.
+git ls-files -z -- 'rtl/*.sv' ':!rtl/hdl/fx_core.sv' | while IFS= read -r -d '' file; do
+  options=()
+  if [[ $file == rtl/testbench/* ]]; then options=(--timing); fi
+  lint "${options[@]}" -y "$(dirname "$file")" -y rtl/hdl "$file"
+done
