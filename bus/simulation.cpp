@@ -21,4 +21,11 @@ Simulation::~Simulation() {
   sc_core::sc_curr_simcontext = outer_;
 }
 
+sc_core::sc_trace_file* open_vcd(std::filesystem::path path) {
+  // SystemC adds the extension itself.
+  sc_core::sc_trace_file* file = sc_core::sc_create_vcd_trace_file(path.replace_extension().c_str());
+  file->set_time_unit(1, sc_core::SC_PS);
+  return file;
+}
+
 }  // namespace fxsim::bus

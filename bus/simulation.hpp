@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <systemc>
 
@@ -19,6 +20,9 @@ class Simulation {
   sc_core::sc_simcontext* outer_;
   std::unique_ptr<sc_core::sc_simcontext> context_;
 };
+
+/// A waveform in picoseconds, at a path that ends in ".vcd".
+[[nodiscard]] sc_core::sc_trace_file* open_vcd(std::filesystem::path path);
 
 /// The one clock. It has no signal: a busy unit wakes itself on each edge, and an idle one costs nothing.
 class Clock {

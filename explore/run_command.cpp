@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "explore/progress.hpp"
 #include "explore/report.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace fxsim::explore {

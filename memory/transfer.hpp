@@ -46,6 +46,15 @@ struct Transfer {
     const Runs parts = by_lines() ? Runs{lines, length, line_stride} : Runs{length, lines, element_stride};
     return parts.stride == parts.elements ? Runs{1, elements(), 0} : parts;
   }
+  /// Which element of the tensor the SRAM's element `index` is.
+  [[nodiscard]] std::uint64_t tensor_element(std::uint64_t index) const {
+    const std::uint64_t line = index / (panel * length) * panel;
+    const std::uint64_t width = std::min(panel, lines - line);
+    const std::uint64_t place = (index - line * length) / width;
+    const std::uint64_t block = place / reversed * reversed;
+    const std::uint64_t element = std::min(block + reversed, length) - 1 - (place - block);
+    return first + (line + (index - line * length) % width) * line_stride + element * element_stride;
+  }
 
   friend bool operator==(const Transfer&, const Transfer&) = default;
 };

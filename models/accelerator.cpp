@@ -2,15 +2,12 @@
 
 namespace fxsim::models {
 
-Accelerator::Accelerator(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
-                         energy::Counters& counters)
+Periphery::Periphery(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
+                     energy::Counters& counters)
     : sc_module(name),
       dma("dma", clock, arch, counters),
       ports("ports", arch, counters),
-      matrix("matrix", clock, arch.array(), ports, counters),
-      vector("vector", clock, arch.vector_lanes, ports, counters),
-      projection("projection", clock, arch.projection_lanes, ports, counters),
-      sequencer("sequencer", clock, dma, {&matrix, &vector, &projection}) {
+      vector("vector", clock, arch.vector_lanes, ports, counters) {
   for (std::size_t i = 0; i < pe::kStreamSrams; ++i) {
     const std::string sram_name = std::string(energy::kMemoryNames[i]) + "_sram";
     srams.push_back(
@@ -19,5 +16,12 @@ Accelerator::Accelerator(const sc_core::sc_module_name& name, const bus::Clock& 
     ports.ports[i].socket.bind(srams[i]->unit_socket);
   }
 }
+
+Accelerator::Accelerator(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
+                         energy::Counters& counters)
+    : Periphery(name, clock, arch, counters),
+      matrix("matrix", clock, arch.array(), ports, counters),
+      projection("projection", clock, arch.projection_lanes, ports, counters),
+      sequencer("sequencer", clock, dma, {&matrix, &vector, &projection}) {}
 
 }  // namespace fxsim::models

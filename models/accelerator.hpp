@@ -8,21 +8,30 @@
 
 namespace fxsim::models {
 
-/// The chip. Only the DMA's socket to DRAM is left to bind.
-///
-///     DRAM <-> dma <-> srams <-> ports <-> matrix, vector or projection unit
-///               ^                               ^
-///               +---------- sequencer ----------+
-class Accelerator : public sc_core::sc_module {
+/// The parts of the chip that have no RTL. In co-simulation the RTL has a set of its own. Only the DMA's
+/// socket to DRAM is left to bind.
+class Periphery : public sc_core::sc_module {
  public:
-  Accelerator(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
-              energy::Counters& counters);
+  Periphery(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
+            energy::Counters& counters);
 
   std::vector<std::unique_ptr<memory::Sram>> srams;
   memory::Dma dma;
   pe::SramPorts ports;
-  pe::MatrixUnit matrix;
   pe::VectorUnit vector;
+};
+
+/// The whole chip.
+///
+///     DRAM <-> dma <-> srams <-> ports <-> matrix, vector or projection unit
+///               ^                               ^
+///               +---------- sequencer ----------+
+class Accelerator : public Periphery {
+ public:
+  Accelerator(const sc_core::sc_module_name& name, const bus::Clock& clock, const Arch& arch,
+              energy::Counters& counters);
+
+  pe::MatrixUnit matrix;
   pe::ProjectionUnit projection;
   Sequencer sequencer;
 };

@@ -35,4 +35,22 @@ CommandStream::Instructions CommandStream::finish() {
   return instructions;
 }
 
+InstructionQueue::InstructionQueue(const Layer& layer) : layer_(&layer), index_(Layer::Index{}) { refill(); }
+
+void InstructionQueue::pop() {
+  instructions_.erase(instructions_.begin());
+  refill();
+}
+
+void InstructionQueue::refill() {
+  while (empty() && index_) {
+    tile_ = layer_->tile(*index_);
+    instructions_ = stream_.next(tile_);
+    std::size_t loop = Layer::kLoops;
+    while (loop > 0 && ++(*index_)[loop - 1] == layer_->trips()[loop - 1]) (*index_)[--loop] = 0;
+    if (loop == 0) index_.reset();
+  }
+  if (empty()) instructions_ = stream_.finish();
+}
+
 }  // namespace fxsim::models

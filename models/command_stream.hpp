@@ -29,4 +29,27 @@ class CommandStream {
   std::optional<memory::Transfer> store_;
 };
 
+/// A layer's instructions, one at a time.
+class InstructionQueue {
+ public:
+  InstructionQueue() = default;
+  explicit InstructionQueue(const Layer& layer);
+
+  [[nodiscard]] bool empty() const { return instructions_.empty(); }
+  [[nodiscard]] const Instruction& front() const { return instructions_.front(); }
+  void pop();
+  /// The tile of a command at the front.
+  [[nodiscard]] const Tile& tile() const { return tile_; }
+
+ private:
+  void refill();
+
+  const Layer* layer_ = nullptr;
+  /// The next tile; none after the last.
+  std::optional<Layer::Index> index_;
+  Tile tile_;
+  CommandStream stream_;
+  CommandStream::Instructions instructions_;
+};
+
 }  // namespace fxsim::models

@@ -24,11 +24,9 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, const bus::Clock& cloc
 }
 
 void Sequencer::start(const Layer& layer) {
-  layer_ = &layer;
   unit_ = units_[static_cast<std::size_t>(layer.unit())];
   unit_->configure(layer.setup());
-  index_.emplace();
-  stream_ = {};
+  queue_ = InstructionQueue(layer);
   retry_.notify(sc_core::SC_ZERO_TIME);
 }
 
@@ -42,22 +40,11 @@ void Sequencer::on_unit_done() {
   retry_.notify(sc_core::SC_ZERO_TIME);
 }
 
-void Sequencer::fetch() {
-  while (queue_.empty() && index_) {
-    queue_ = stream_.next(layer_->tile(*index_));
-    std::size_t loop = Layer::kLoops;
-    while (loop > 0 && ++(*index_)[loop - 1] == layer_->trips()[loop - 1]) (*index_)[--loop] = 0;
-    if (loop == 0) index_.reset();
-  }
-  if (queue_.empty()) queue_ = stream_.finish();
-}
-
 void Sequencer::issue() {
   const sc_core::sc_time& now = sc_core::sc_time_stamp();
-  fetch();
   if (!queue_.empty() && now >= next_slot_ &&
       std::visit([this](const auto& instruction) { return try_issue(instruction); }, queue_.front())) {
-    queue_.erase(queue_.begin());
+    queue_.pop();
     next_slot_ = now + clock_.period();
   }
   if (now < next_slot_) retry_.notify(next_slot_ - now);
@@ -67,12 +54,14 @@ void Sequencer::issue() {
 bool Sequencer::try_issue(const memory::Transfer& transfer) {
   if (transfer_ || (command_ && share_a_buffer(transfer, *command_))) return false;
   dma_.start(transfer_.emplace(transfer));
+  if (tap != nullptr) tap->set(pe::kDmaStart, 1);
   return true;
 }
 
 bool Sequencer::try_issue(const pe::Command& command) {
   if (command_ || (transfer_ && share_a_buffer(*transfer_, command))) return false;
   unit_->start(command_.emplace(command));
+  if (tap != nullptr) tap->set(pe::kUnitStart, 1);
   return true;
 }
 

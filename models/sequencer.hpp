@@ -28,6 +28,9 @@ class Sequencer : public sc_core::sc_module {
   [[nodiscard]] bool unit_busy() const { return command_.has_value(); }
   /// If set, called whenever either of those may have changed.
   std::function<void()> probe;
+  [[nodiscard]] bool finished() const { return queue_.empty() && !dma_busy() && !unit_busy(); }
+  /// If set, told of each instruction that issues.
+  pe::Activity* tap = nullptr;
 
  private:
   void on_dma_done();
@@ -35,7 +38,6 @@ class Sequencer : public sc_core::sc_module {
   void issue();
   bool try_issue(const memory::Transfer& transfer);
   bool try_issue(const pe::Command& command);
-  void fetch();
 
   const bus::Clock& clock_;
   memory::Dma& dma_;
@@ -43,12 +45,8 @@ class Sequencer : public sc_core::sc_module {
   sc_core::sc_event retry_;
   sc_core::sc_time next_slot_;
 
-  const Layer* layer_ = nullptr;
   pe::StreamUnit* unit_ = nullptr;
-  /// The next tile; none after the last.
-  std::optional<Layer::Index> index_;
-  CommandStream stream_;
-  CommandStream::Instructions queue_;
+  InstructionQueue queue_;
   /// What the DMA and the unit are doing.
   std::optional<memory::Transfer> transfer_;
   std::optional<pe::Command> command_;

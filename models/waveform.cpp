@@ -45,10 +45,7 @@ void Waveform::sample_array() {
 
 void Waveform::open() {
   opened_ = true;
-  // SystemC adds the extension itself.
-  file_ =
-      sc_core::sc_create_vcd_trace_file(std::filesystem::path(staged_.path()).replace_extension().c_str());
-  file_->set_time_unit(1, sc_core::SC_PS);
+  file_ = bus::open_vcd(staged_.path());
   sc_trace(file_, cycle_, "cycle");
   sc_trace(file_, layer_, "layer");
   sc_trace(file_, dma_busy_, "dma_busy");

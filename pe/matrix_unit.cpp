@@ -57,6 +57,16 @@ bool MatrixUnit::advance(std::size_t slot, const Beat& beat) {
   return work().writes() ? drained : ends_fold_[slot];
 }
 
+void MatrixUnit::show(std::size_t slot, Activity& tap) const {
+  StreamUnit::show(slot, tap);
+  tap.set(kArrayLast, ends_fold_[slot] && work().writes() ? 1 : 0);
+  const auto row = array_.result();
+  if (!row) return;
+  tap.set(kArrayValid, 1);
+  tap.set(kArrayResults, row->sums);
+  if (row->index < rows_of(draining_)) tap.first[kArrayResults] = writeback_.accepted();
+}
+
 /// Returns whether the row is the command's last.
 bool MatrixUnit::drain(const PeArray::Row& row) {
   const Fold fold = draining_;

@@ -30,6 +30,7 @@ class MatrixUnit : public StreamUnit {
   void request(std::size_t slot, bool advancing) override;
   void receive(std::size_t slot) override;
   bool advance(std::size_t slot, const Beat& beat) override;
+  void show(std::size_t slot, Activity& tap) const override;
 
   bool drain(const PeArray::Row& row);
   void count_macs(const Beat& beat);

@@ -7,6 +7,34 @@
 
 namespace fxsim::pe {
 
+Port::Port(energy::Memory memory, const energy::Hardware& hardware, energy::Counters& counts,
+           Activity* const& shared_tap)
+    : socket(std::string(energy::kMemoryNames[memory]).c_str()),
+      sram(memory),
+      word_bits(hardware.srams[memory].word_bits),
+      banks(hardware.srams[memory].banks),
+      buffer_bytes(hardware.srams[memory].buffer_bytes()),
+      counters(counts.memories[memory]),
+      tap(shared_tap) {}
+
+bool Port::access(bool writes, std::uint64_t word, std::span<std::uint8_t> bytes) {
+  const std::uint64_t word_bytes = word_bits / 8;
+  const std::uint64_t address = word * word_bytes;
+  if (ready) writes ? socket.write(address, bytes) : socket.read(address, bytes);
+  if (tap != nullptr) {
+    const auto set = [this](PortSignal signal, std::uint64_t value) {
+      tap->set(port_signal(sram, signal), static_cast<std::int64_t>(value));
+    };
+    set(kValid, 1);
+    set(kReady, ready ? 1 : 0);
+    set(kBuffer, address / buffer_bytes);
+    set(kAddress, address % buffer_bytes / word_bytes);
+    set(kWords, bytes.size() / word_bytes);
+    if (ready || writes) tap->set_bytes(port_signal(sram, kData), bytes);
+  }
+  return ready;
+}
+
 void StreamReader::open(int buffer, std::uint64_t byte, fixed::Format format) {
   format_ = format;
   first_bit_ = 8 * (buffer * port_.buffer_bytes + byte);
@@ -19,6 +47,7 @@ void StreamReader::request(std::uint64_t first, std::uint64_t count) {
   const std::uint64_t word = bit / port_.word_bits;
   const bool held = word + 1 == end_word_;
   if (held) std::memmove(words_.data(), words_.data() + (word - first_word_) * word_bytes, word_bytes);
+  first_ = first;
   count_ = count;
   offset_ = bit % port_.word_bits;
   first_word_ = word;
@@ -32,9 +61,8 @@ void StreamReader::request(std::uint64_t first, std::uint64_t count) {
 void StreamReader::fetch() {
   const std::uint64_t word_bytes = port_.word_bits / 8;
   const std::uint64_t words = std::min(port_.banks, end_word_ - next_word_);
-  port_.socket.read(next_word_ * word_bytes,
-                    {words_.data() + (next_word_ - first_word_) * word_bytes, words * word_bytes});
-  next_word_ += words;
+  const std::span bytes(words_.data() + (next_word_ - first_word_) * word_bytes, words * word_bytes);
+  if (port_.access(false, next_word_, bytes)) next_word_ += words;
 }
 
 void StreamReader::take(std::vector<fixed::Value>& values) {
@@ -44,7 +72,7 @@ void StreamReader::take(std::vector<fixed::Value>& values) {
 
 void StreamWriter::open(int buffer, int bits) {
   bits_ = bits;
-  address_ = buffer * port_.buffer_bytes;
+  next_word_ = buffer * port_.buffer_bytes * 8 / port_.word_bits;
   full_ = written_ = spare_bits_ = 0;
 }
 
@@ -65,16 +93,17 @@ void StreamWriter::put(std::span<const fixed::Value> values, bool last) {
 void StreamWriter::flush() {
   const std::uint64_t word_bytes = port_.word_bits / 8;
   const std::uint64_t words = std::min(port_.banks, full_ - written_);
-  port_.socket.write(address_, {words_.data() + written_ * word_bytes, words * word_bytes});
-  address_ += words * word_bytes;
+  if (!port_.access(true, next_word_, {words_.data() + written_ * word_bytes, words * word_bytes})) return;
+  next_word_ += words;
   written_ += words;
 }
 
 SramPorts::SramPorts(const sc_core::sc_module_name& name, const energy::Hardware& hardware,
                      energy::Counters& counters)
     : sc_module(name),
-      ports{Port(energy::kInput, hardware, counters), Port(energy::kWeight, hardware, counters),
-            Port(energy::kOutput, hardware, counters), Port(energy::kParameter, hardware, counters)},
+      ports{Port(energy::kInput, hardware, counters, tap), Port(energy::kWeight, hardware, counters, tap),
+            Port(energy::kOutput, hardware, counters, tap),
+            Port(energy::kParameter, hardware, counters, tap)},
       parameter_readers_(fixed::kParameterCount, StreamReader(ports[energy::kParameter])) {}
 
 void SramPorts::open(const Setup& setup, const Command& command) {

@@ -6,24 +6,27 @@
 
 #include "bus/initiator.hpp"
 #include "energy/hardware.hpp"
-#include "pe/command.hpp"
+#include "pe/activity.hpp"
 
 namespace fxsim::pe {
 
 /// The units' side of one SRAM.
 struct Port {
-  Port(energy::Memory memory, const energy::Hardware& hardware, energy::Counters& counts)
-      : socket(std::string(energy::kMemoryNames[memory]).c_str()),
-        word_bits(hardware.srams[memory].word_bits),
-        banks(hardware.srams[memory].banks),
-        buffer_bytes(hardware.srams[memory].buffer_bytes()),
-        counters(counts.memories[memory]) {}
+  Port(energy::Memory memory, const energy::Hardware& hardware, energy::Counters& counts,
+       Activity* const& shared_tap);
+
+  /// One cycle: offers a burst of whole words, and returns whether the SRAM took it.
+  bool access(bool writes, std::uint64_t word, std::span<std::uint8_t> bytes);
 
   bus::Initiator socket;
+  energy::Memory sram;
   std::uint64_t word_bits;
   std::uint64_t banks;
   std::uint64_t buffer_bytes;
   energy::MemoryCounters& counters;
+  Activity* const& tap;
+  /// Always, unless a test bench holds the port up.
+  bool ready = true;
 };
 
 /// Turns words into elements. It reads only the words that a request needs, and holds the last of them, so
@@ -36,6 +39,8 @@ class StreamReader {
   void open(int buffer, std::uint64_t byte, fixed::Format format);
   void request(std::uint64_t first, std::uint64_t count);
   [[nodiscard]] bool waiting() const { return next_word_ != end_word_; }
+  /// The last request's first element.
+  [[nodiscard]] std::uint64_t first() const { return first_; }
   /// One cycle's words.
   void fetch();
   /// Ends the step: `values` become the requested elements, or none if there was no request.
@@ -46,6 +51,7 @@ class StreamReader {
   fixed::Format format_;
   std::uint64_t first_bit_ = 0;
   /// The request: `count_` elements from `offset_` bits into `first_word_`, where `words_` starts.
+  std::uint64_t first_ = 0;
   std::uint64_t count_ = 0;
   std::uint64_t offset_ = 0;
   std::uint64_t first_word_ = 0;
@@ -68,7 +74,7 @@ class StreamWriter {
  private:
   Port& port_;
   int bits_ = 0;
-  std::uint64_t address_ = 0;
+  std::uint64_t next_word_ = 0;
   /// `words_` holds `full_` words, of which `written_` are written, and then `spare_bits_`.
   std::uint64_t full_ = 0;
   std::uint64_t written_ = 0;
@@ -85,6 +91,8 @@ struct Parameters : std::array<std::vector<fixed::Value>, fixed::kParameterCount
 /// turns.
 class SramPorts : public sc_core::sc_module {
  public:
+  /// If set, the ports and the units tell it what they do in this cycle.
+  Activity* tap = nullptr;
   /// In the order of energy::Memory.
   std::array<Port, kStreamSrams> ports;
   StreamReader a{ports[energy::kInput]};

@@ -4,7 +4,7 @@ namespace fxsim::pe {
 
 StreamUnit::StreamUnit(const sc_core::sc_module_name& name, const bus::Clock& clock, SramPorts& ports,
                        energy::Counters& counters)
-    : sc_module(name), ports_(ports), counters_(counters), writeback_(ports.out, counters), clock_(clock) {
+    : sc_module(name), ports_(ports), counters_(counters), writeback_(ports, counters), clock_(clock) {
   SC_METHOD(on_edge);
   sensitive << edge_;
   dont_initialize();
@@ -15,26 +15,43 @@ void StreamUnit::start(const Command& command) {
   step_ = 0;
   advanced_all_ = false;
   ports_.open(*setup_, command);
+  writeback_.open();
   begin();
   edge_.notify(clock_.period());
 }
 
+void StreamUnit::show(std::size_t slot, Activity& tap) const {
+  const Beat& beat = beats_[slot];
+  tap.set(kOperandA, beat.a, setup_->product.x);
+  tap.set(kOperandB, beat.b, setup_->b);
+  tap.first[kOperandA] = beat.a_first;
+  tap.first[kOperandB] = beat.b_first;
+}
+
 void StreamUnit::on_edge() {
   const std::size_t slot = step_ % kSlots;
+  const std::size_t oldest = (slot + 1) % kSlots;
   if (!stalled_) {
     writeback_.begin_step();
     request(slot, advancing());
   }
   stalled_ = !ports_.work();
   const bool advances = !stalled_ && advancing();
+  if (Activity* tap = ports_.tap) {
+    tap->set(kStep, stalled_ ? 0 : 1);
+    tap->set(kAdvance, advances ? 1 : 0);
+    writeback_.show(*setup_);
+    if (advancing()) show(oldest, *tap);
+  }
   if (!stalled_) {
+    beats_[slot].a_first = ports_.a.first();
+    beats_[slot].b_first = ports_.b.first();
     ports_.a.take(beats_[slot].a);
     ports_.b.take(beats_[slot].b);
     receive(slot);
     ++step_;
   }
   if (advances) {
-    const std::size_t oldest = (slot + 1) % kSlots;
     advanced_all_ = advance(oldest, beats_[oldest]);
     ++counters_.compute_cycles;
   }

@@ -28,6 +28,8 @@ class StreamUnit : public sc_core::sc_module {
   struct Beat {
     std::vector<fixed::Value> a;
     std::vector<fixed::Value> b;
+    std::uint64_t a_first = 0;
+    std::uint64_t b_first = 0;
   };
 
   SC_HAS_PROCESS(StreamUnit);
@@ -43,6 +45,8 @@ class StreamUnit : public sc_core::sc_module {
   virtual void receive(std::size_t slot) = 0;
   /// One edge of the datapath. Returns whether it was the command's last.
   virtual bool advance(std::size_t slot, const Beat& beat) = 0;
+  /// What is at the datapath's ports before that edge.
+  virtual void show(std::size_t slot, Activity& tap) const;
 
   [[nodiscard]] const Setup& setup() const { return *setup_; }
   [[nodiscard]] const Work& work() const { return work_; }

@@ -13,9 +13,17 @@ void Writeback::accept(const Setup& setup, std::span<const std::int64_t> values,
   fixed::ChannelValues channels{};
   for (std::size_t p = 0; p < channels.size(); ++p)
     channels[p] = parameters[p].empty() ? nullptr : parameters[p].data();
-  counters_.writeback_overflows +=
+  stage.overflows =
       write_back(setup.product.writeback, channels,
                  fixed::Block<const std::int64_t>{values.data(), 1, values.size()}, stage.values.data(), 0);
+  stage.first = std::exchange(accepted_, accepted_ + values.size());
+  if (ports_.tap != nullptr) {
+    stage.wide.assign(values.begin(), values.end());
+    stage.parameters = parameters;
+    if (setup.kernel) ports_.tap->set(kProjected, values);
+    ports_.tap->first[kProjected] = stage.first;
+  }
+  counters_.writeback_overflows += stage.overflows;
   counters_.writebacks += values.size();
   if (setup.multiplies()) counters_.writeback_multiplies += values.size();
 }
@@ -23,7 +31,34 @@ void Writeback::accept(const Setup& setup, std::span<const std::int64_t> values,
 void Writeback::begin_step() {
   oldest_ = (oldest_ + 1) % stages_.size();
   Stage& stage = stages_[oldest_];
-  if (std::exchange(stage.valid, false)) port_.put(stage.values, stage.last);
+  writing_ = std::exchange(stage.valid, false);
+  if (writing_) ports_.out.put(stage.values, stage.last);
+}
+
+void Writeback::show(const Setup& setup) const {
+  Activity& tap = *ports_.tap;
+  const fixed::Writeback& rule = setup.product.writeback;
+  if (const Stage& stage = stages_[(oldest_ + 1) % stages_.size()]; stage.valid) {
+    const auto per_channel = [&](Signal signal, fixed::Parameter parameter, std::int64_t otherwise) {
+      if (setup.parameters[parameter]) {
+        tap.set(signal, stage.parameters[parameter], *setup.parameters[parameter]);
+      } else {
+        tap.lanes[signal].assign(stage.wide.size(), otherwise);
+      }
+      tap.first[signal] = stage.first;
+    };
+    tap.set(kWideValues, stage.wide);
+    tap.first[kWideValues] = stage.first;
+    per_channel(kBiases, fixed::kBias, 0);
+    per_channel(kMultipliers, fixed::kMultiplier, rule.multiplier);
+    per_channel(kShifts, fixed::kShift, rule.shift);
+  }
+  if (!writing_) return;
+  const Stage& stage = stages_[oldest_];
+  tap.set(kResultsValid, 1);
+  tap.set(kResults, stage.values, rule.format);
+  tap.set(kOverflows, static_cast<std::int64_t>(stage.overflows));
+  tap.first[kResults] = stage.first;
 }
 
 bool Writeback::busy() const {

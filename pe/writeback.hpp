@@ -10,7 +10,11 @@ namespace fxsim::pe {
 /// during the step kWriteSteps later.
 class Writeback {
  public:
-  Writeback(StreamWriter& port, energy::Counters& counters) : port_(port), counters_(counters) {}
+  Writeback(SramPorts& ports, energy::Counters& counters) : ports_(ports), counters_(counters) {}
+
+  void open() { accepted_ = 0; }
+  /// How many values the command has given it.
+  [[nodiscard]] std::uint64_t accepted() const { return accepted_; }
 
   /// Takes this step's values. `last` marks the command's last.
   void accept(const Setup& setup, std::span<const std::int64_t> values, const Parameters& parameters,
@@ -19,19 +23,28 @@ class Writeback {
   void begin_step();
   /// Whether a later step has anything to write.
   [[nodiscard]] bool busy() const;
+  /// Tells the ports' tap what its stages hold.
+  void show(const Setup& setup) const;
 
  private:
   struct Stage {
     std::vector<fixed::Value> values;
     bool valid = false;
     bool last = false;
+    std::uint64_t first = 0;
+    std::uint64_t overflows = 0;
+    /// What it was given, kept only for a tap.
+    std::vector<std::int64_t> wide;
+    Parameters parameters{};
   };
 
-  StreamWriter& port_;
+  SramPorts& ports_;
   energy::Counters& counters_;
   std::array<Stage, kWriteSteps> stages_;
   /// The stage that was accepted longest ago, which is also where this step's values go.
   std::size_t oldest_ = 0;
+  bool writing_ = false;
+  std::uint64_t accepted_ = 0;
 };
 
 }  // namespace fxsim::pe

@@ -10,6 +10,7 @@ configure_file(embedded.cpp.in embedded.cpp @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${embedded_paths})
 
 fxsim_layer(rtl
-  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp verilator.cpp
+  SOURCES ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp chip.cpp cosim_command.cpp coverage.cpp directed.cpp lockstep.cpp
+          rtl_accelerator.cpp signals.cpp verilator.cpp
   USES fxsim_models
   PRIVATE Boost::headers ${CMAKE_DL_LIBS})

@@ -7,11 +7,7 @@
 namespace fxsim::models {
 namespace {
 
-/// FXSIM_TRIALS sets more for a long run.
-int trials(int usual) {
-  const char* given = std::getenv("FXSIM_TRIALS");
-  return given != nullptr ? std::stoi(given) : usual;
-}
+using test::trials;
 
 TEST_CASE("the engines agree on random traces and archs: values, cycles and every counter") {
   energy::Counters seen;

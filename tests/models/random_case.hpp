@@ -6,6 +6,12 @@
 
 namespace fxsim::test {
 
+/// How many random cases a test tries. FXSIM_TRIALS sets more for a long run.
+[[nodiscard]] inline int trials(int usual) {
+  const char* given = std::getenv("FXSIM_TRIALS");
+  return given != nullptr ? std::stoi(given) : usual;
+}
+
 [[nodiscard]] traces::Trace random_trace(Random& random);
 
 /// Its SRAMs hold at least two edges of the array, at any width.

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-namespace fxsim::explore {
+namespace fxsim {
 
 /// Shows on standard error how far a long run has got: in place on a terminal, and a line now and then in a
 /// log.
@@ -41,4 +41,4 @@ class Progress {
   Clock::time_point shown_ = start_;
 };
 
-}  // namespace fxsim::explore
+}  // namespace fxsim

@@ -1,0 +1,70 @@
+/// What the chip's ports carry in one cycle, for comparing the model with RTL.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "pe/command.hpp"
+
+namespace fxsim::pe {
+
+enum PortSignal : std::size_t { kValid, kReady, kBuffer, kAddress, kWords, kData, kPortSignals };
+
+/// Causes come before their effects, so that the first to differ in a cycle points to the unit at fault.
+enum Signal : std::size_t {
+  kDmaStart,
+  kUnitStart,
+  kOperandA,
+  kOperandB,
+  kArrayLast,
+  kArrayValid,
+  kArrayResults,
+  kWideValues,
+  kBiases,
+  kMultipliers,
+  kShifts,
+  kResultsValid,
+  kResults,
+  kOverflows,
+  kFirstPortSignal,
+  kStep = kFirstPortSignal + kStreamSrams * kPortSignals,
+  kAdvance,
+  kProjected,
+  kSignalCount
+};
+
+constexpr Signal port_signal(std::size_t sram, PortSignal signal) {
+  return static_cast<Signal>(kFirstPortSignal + sram * kPortSignals + signal);
+}
+
+struct Activity {
+  /// Each signal's lanes. Those that are missing are zero, or mean nothing in this cycle.
+  std::array<std::vector<std::int64_t>, kSignalCount> lanes;
+  /// For operands and results: which element of its SRAM buffer lane 0 is.
+  std::array<std::optional<std::uint64_t>, kSignalCount> first;
+
+  void clear() {
+    for (auto& signal : lanes) signal.clear();
+    first.fill({});
+  }
+  void set(Signal signal, std::int64_t value) { lanes[signal].assign(1, value); }
+  void set(Signal signal, std::span<const std::int64_t> values) {
+    lanes[signal].assign(values.begin(), values.end());
+  }
+  void set(Signal signal, std::span<const fixed::Value> values, fixed::Format format) {
+    for (const fixed::Value value : values) lanes[signal].push_back(format.decode(value));
+  }
+  /// In lanes of 32 bits.
+  void set_bytes(Signal signal, std::span<const std::uint8_t> bytes) {
+    lanes[signal].assign(fixed::ceil_div(bytes.size(), 4), 0);
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+      lanes[signal][i / 4] |= std::int64_t{bytes[i]} << (8 * (i % 4));
+  }
+  [[nodiscard]] std::int64_t lane(std::size_t signal, std::size_t index = 0) const {
+    return index < lanes[signal].size() ? lanes[signal][index] : 0;
+  }
+};
+
+}  // namespace fxsim::pe

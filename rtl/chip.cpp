@@ -1,0 +1,211 @@
+#include "rtl/chip.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <cstring>
+
+#include "fixed/projection.hpp"
+#include "rtl/embedded.hpp"
+
+namespace fxsim::rtl {
+namespace {
+
+struct PinSpec {
+  std::string name;
+  int lane_bits = 1;
+  int lanes = 1;
+
+  /// A name with no dot that ends in _i is one of fx_core's inputs; all else is read through the hierarchy.
+  [[nodiscard]] bool is_input() const {
+    return name.find('.') == std::string::npos && (name.ends_with("_i") || name.ends_with("_ni"));
+  }
+  [[nodiscard]] std::string port() const { return boost::replace_all_copy(name, ".", "_"); }
+};
+
+std::string sram_parameter(std::size_t sram, const char* what) {
+  return boost::to_upper_copy(std::string(energy::kMemoryNames[sram])) + what;
+}
+
+std::vector<PinSpec> pin_specs(const Parameters& p) {
+  const int data = p.at("DATA_BITS");
+  const int a_lanes = std::max(p.at("ROWS"), p.at("LANES"));
+  const int b_lanes = std::max(p.at("COLS"), p.at("LANES"));
+  std::vector<PinSpec> pins{{"cfg_unit_i", 2},
+                            {"cfg_rounding_i", 2},
+                            {"cfg_multiplier_i", p.at("MULTIPLIER_BITS")},
+                            {"cfg_shift_i", 8},
+                            {"cfg_cap_i", 2 * data + p.at("COUNT_BITS")},
+                            {"buffers_i", 8},
+                            {"a_q", data, a_lanes},
+                            {"b_q", data, b_lanes},
+                            {"u_array.results_o", p.at("ACC_BITS"), p.at("COLS")},
+                            {"u_projection.results_o", data + 1, p.at("LANES")},
+                            {"u_writeback.values_i", std::max(p.at("ACC_BITS"), data + 1), b_lanes},
+                            {"u_writeback.biases_i", p.at("BIAS_BITS"), b_lanes},
+                            {"u_writeback.multipliers_i", p.at("MULTIPLIER_BITS"), b_lanes},
+                            {"u_writeback.shifts_i", 8, b_lanes},
+                            {"u_writeback.results_o", data, b_lanes},
+                            {"u_writeback.overflows_o", 1, b_lanes}};
+  const auto add = [&](int bits, std::initializer_list<const char*> names) {
+    for (const char* name : names) pins.push_back({name, bits});
+  };
+  add(1, {"clk_i",
+          "rst_ni",
+          "cfg_a_signed_i",
+          "cfg_b_signed_i",
+          "cfg_out_signed_i",
+          "cfg_saturate_i",
+          "cfg_bias_signed_i",
+          "instruction_valid_i",
+          "is_transfer_i",
+          "finishes_i",
+          "dma_done_i",
+          "vector_done_i",
+          "dma_start_o",
+          "vector_start_o",
+          "start",
+          "running",
+          "step",
+          "advancing",
+          "u_array.last_i",
+          "u_array.valid_o",
+          "u_projection.valid_o",
+          "u_writeback.valid_o"});
+  add(3, {"pass_begin_i", "pass_end_i"});
+  add(6, {"cfg_a_bits_i", "cfg_b_bits_i", "cfg_out_bits_i", "cfg_bias_bits_i", "cfg_multiplier_bits_i",
+          "cfg_shift_bits_i"});
+  add(16, {"a_count", "b_count", "parameter_count", "wide_count_q", "narrow_count_q"});
+  add(32, {"rows_i", "cols_i", "out_begin_i", "out_end_i", "depth_i", "a_first_i", "b_first_i"});
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
+    const std::string name(energy::kMemoryNames[sram]);
+    const int bits = p.at(sram_parameter(sram, "_WORD_BITS")) * p.at(sram_parameter(sram, "_BANKS"));
+    pins.insert(pins.end(), {{name + "_valid_o"},
+                             {name + "_ready_i"},
+                             {name + "_buffer_o"},
+                             {name + "_address_o", 32},
+                             {name + "_words_o", 16},
+                             {name + (sram == energy::kOutput ? "_data_o" : "_data_i"), 8, bits / 8}});
+  }
+  return pins;
+}
+
+/// A top module that brings every pin out.
+std::string top_module(const Parameters& parameters, const std::vector<PinSpec>& pins) {
+  std::vector<std::string> ports;
+  std::vector<std::string> connections;
+  std::string probes;
+  for (const PinSpec& pin : pins) {
+    ports.push_back(fmt::format("{} logic [{}:0] {}", pin.is_input() ? "input" : "output",
+                                pin.lanes * pin.lane_bits - 1, pin.port()));
+    if (pin.is_input()) {
+      connections.push_back("." + pin.name);
+    } else {
+      probes += fmt::format("assign {} = core.{};\n", pin.port(), pin.name);
+    }
+  }
+  std::vector<std::string> values;
+  for (const auto& [name, value] : parameters) values.push_back(fmt::format(".{}({})", name, value));
+  return fmt::format("module fx_cosim ({});\nfx_core #({}) core ({});\n{}endmodule\n",
+                     fmt::join(ports, ",\n"), fmt::join(values, ", "), fmt::join(connections, ", "), probes);
+}
+
+}  // namespace
+
+Parameters parameters_for(const models::Design& design, const traces::Trace& trace) {
+  const models::Arch& arch = design.arch;
+  int widest = std::max(*arch.input_bits, *arch.weight_bits);
+  for (std::size_t i = 0; i < trace.ops.size(); ++i) {
+    if (trace.ops[i].unit == traces::Unit::vector) continue;
+    const pe::Setup& setup = design.setups[i];
+    const fixed::Writeback& rule = setup.product.writeback;
+    widest = std::max({widest, setup.product.x.bits, setup.b.bits, rule.format.bits,
+                       setup.parameters[fixed::kMultiplier].value_or(fixed::Format{}).bits,
+                       fixed::Range{rule.multiplier, rule.multiplier}.signed_bits()});
+  }
+  const int data_bits = widest <= 16 ? 16 : 32;
+  Parameters parameters{{"ROWS", arch.rows},
+                        {"COLS", arch.cols},
+                        {"OVERLAP", arch.overlap_folds ? 1 : 0},
+                        {"INPUT_BITS", *arch.input_bits},
+                        {"WEIGHT_BITS", *arch.weight_bits},
+                        {"ACC_BITS", *arch.accumulator_bits},
+                        {"SATURATE", arch.accumulator_overflow == fixed::Overflow::saturate ? 1 : 0},
+                        {"STAGES", arch.pipeline_stages},
+                        {"LANES", arch.projection_lanes},
+                        {"DATA_BITS", data_bits},
+                        {"MULTIPLIER_BITS", data_bits},
+                        {"BIAS_BITS", fixed::kMaxTensorBits},
+                        {"COUNT_BITS", fixed::bit_width(fixed::kMaxProjectionCount - 1)}};
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
+    parameters[sram_parameter(sram, "_WORD_BITS")] = arch.srams[sram].word_bits;
+    parameters[sram_parameter(sram, "_BANKS")] = arch.srams[sram].banks;
+  }
+  return parameters;
+}
+
+Pin::Pin(void* data, int lanes, int lane_bits)
+    : bytes_(static_cast<std::uint8_t*>(data), fixed::ceil_div(lanes * lane_bits, 8)),
+      lanes_(lanes),
+      lane_bits_(lane_bits) {}
+
+std::uint64_t Pin::get() const {
+  std::uint64_t value = 0;
+  for (std::size_t i = bytes_.size(); i-- > 0;) value = value << 8 | bytes_[i];
+  return value;
+}
+
+void Pin::set(fixed::UnsignedWide value) {
+  // Verilator counts on the bits above a signal's width being zero.
+  value &= greatest();
+  for (std::uint8_t& byte : bytes_) byte = static_cast<std::uint8_t>(std::exchange(value, value >> 8));
+}
+
+void Pin::get_lanes(std::size_t count, bool is_signed, std::vector<std::int64_t>& values) const {
+  const int spare = 64 - lane_bits_;
+  for (std::size_t bit = 0; bit < std::min(count, lanes_) * lane_bits_; bit += lane_bits_) {
+    fixed::UnsignedWide window = 0;
+    std::memcpy(&window, &bytes_[bit / 8], std::min(sizeof window, bytes_.size() - bit / 8));
+    const auto at_top = static_cast<std::uint64_t>(window >> bit % 8) << spare;
+    values.push_back(is_signed ? static_cast<std::int64_t>(at_top) >> spare
+                               : static_cast<std::int64_t>(at_top >> spare));
+  }
+}
+
+Chip::Chip(const Parameters& parameters, const Sources& sources, bool optimize) {
+  const std::vector<PinSpec> specs = pin_specs(parameters);
+  std::string addresses;
+  for (const PinSpec& pin : specs) addresses += fmt::format("  *pins++ = &top.{};\n", pin.port());
+  Files files = sources.files;
+  files["fx_cosim.sv"] = top_module(parameters, specs);
+  files["library.cpp"] =
+      boost::replace_first_copy(embedded_files("harness").at("library.cpp.in"), "@PINS@", addresses);
+  // What the RTL displays goes to standard error, since standard output is for results.
+  files["print.h"] =
+      "#include <cstdio>\n#define VL_PRINTF(...) std::fprintf(stderr, __VA_ARGS__)\n"
+      "#define VL_VPRINTF(...) std::vfprintf(stderr, __VA_ARGS__)\n";
+  const std::filesystem::path path =
+      verilate(files, {"--cc", "--exe", "--top-module", "fx_cosim", "--no-timing", "-O3", "--x-initial",
+                       "unique", "--unroll-count", "4200", "-CFLAGS",
+                       "-fPIC -include ../print.h -DVL_USER_FATAL -DVL_USER_STOP -DVL_USER_FINISH "
+                       "-fno-semantic-interposition",
+                       "-LDFLAGS", "-shared -Wl,-Bsymbolic", "-MAKEFLAGS",
+                       optimize ? "OPT_FAST=-O2" : "OPT_FAST=-O0"});
+
+  // It stays loaded: Verilator's run time has thread-local objects that outlive a design.
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) fail("{}; delete that file, and it will be built again", dlerror());
+  std::vector<void*> data(specs.size());
+  eval_ = reinterpret_cast<void (*)(void*)>(dlsym(library, "fxsim_eval"));
+  design_ = {reinterpret_cast<void* (*)(void**)>(dlsym(library, "fxsim_create"))(data.data()),
+             reinterpret_cast<void (*)(void*)>(dlsym(library, "fxsim_destroy"))};
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    const Pin& pin = pins_[specs[i].name] = Pin(data[i], specs[i].lanes, specs[i].lane_bits);
+    // Inputs start at random too.
+    if (specs[i].is_input()) std::fill(pin.bytes().begin(), pin.bytes().end(), 0);
+  }
+}
+
+}  // namespace fxsim::rtl

@@ -1,0 +1,232 @@
+#include "rtl/rtl_accelerator.hpp"
+
+#include <numeric>
+
+namespace fxsim::rtl {
+namespace {
+
+constexpr std::size_t kAllLanes = SIZE_MAX;
+constexpr int kResetCycles = 4;
+
+}  // namespace
+
+RtlAccelerator::RtlAccelerator(const sc_core::sc_module_name& name, const bus::Clock& clock,
+                               const models::Arch& arch, Chip& chip, energy::Counters& counters)
+    : Periphery(name, clock, arch, counters), chip_(chip), counters_(counters) {
+  SC_METHOD(on_dma_done);
+  sensitive << dma.done();
+  dont_initialize();
+  SC_METHOD(on_vector_done);
+  sensitive << vector.done();
+  dont_initialize();
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
+    const auto pin = [&](const char* signal) {
+      return chip.pin(std::string(energy::kMemoryNames[sram]) + signal);
+    };
+    port_pins_[sram] = {pin("_valid_o"),
+                        pin("_ready_i"),
+                        pin("_buffer_o"),
+                        pin("_address_o"),
+                        pin("_words_o"),
+                        pin(sram == energy::kOutput ? "_data_o" : "_data_i"),
+                        {}};
+  }
+}
+
+void RtlAccelerator::eval(bool clock) {
+  clock_.set(clock ? 1 : 0);
+  const auto start = std::chrono::steady_clock::now();
+  chip_.eval();
+  eval_time_ += std::chrono::steady_clock::now() - start;
+}
+
+void RtlAccelerator::start(const models::Layer& layer, fixed::UnsignedWide energy_cap) {
+  const auto set = [this](const char* name, auto value) {
+    chip_.pin(name).set(static_cast<fixed::UnsignedWide>(value));
+  };
+  if (layer_ == nullptr) {
+    for (int edge = 0; edge < 2 * kResetCycles; ++edge) eval(edge % 2 != 0);
+    set("rst_ni", 1);
+  }
+  layer_ = &layer;
+  const pe::Setup& setup = layer.setup();
+  const fixed::Writeback& rule = setup.product.writeback;
+  const auto bits_of = [&](fixed::Parameter p) {
+    return setup.parameters[p] ? setup.parameters[p]->bits : 0;
+  };
+  set("cfg_unit_i", layer.unit());
+  set("cfg_a_bits_i", setup.product.x.bits);
+  set("cfg_a_signed_i", setup.product.x.is_signed);
+  set("cfg_b_bits_i", setup.b.bits);
+  set("cfg_b_signed_i", setup.b.is_signed);
+  set("cfg_out_bits_i", rule.format.bits);
+  set("cfg_out_signed_i", rule.format.is_signed);
+  set("cfg_rounding_i", rule.rounding);
+  set("cfg_saturate_i", rule.overflow == fixed::Overflow::saturate);
+  set("cfg_bias_bits_i", bits_of(fixed::kBias));
+  set("cfg_bias_signed_i", rule.bias_format.is_signed);
+  set("cfg_multiplier_bits_i", bits_of(fixed::kMultiplier));
+  set("cfg_shift_bits_i", bits_of(fixed::kShift));
+  set("cfg_multiplier_i", rule.multiplier);
+  set("cfg_shift_i", rule.shift);
+  Pin cap = chip_.pin("cfg_cap_i");
+  cap.set(std::min(energy_cap, cap.greatest()));
+  if (layer.unit() == traces::Unit::vector) vector.configure(setup);
+  queue_ = models::InstructionQueue(layer);
+  offer();
+}
+
+/// Puts the next instruction on the pins.
+void RtlAccelerator::offer() {
+  const auto set = [this](const char* name, std::uint64_t value) { chip_.pin(name).set(value); };
+  set("instruction_valid_i", queue_.empty() ? 0 : 1);
+  if (queue_.empty()) return;
+  const auto* transfer = std::get_if<memory::Transfer>(&queue_.front());
+  set("is_transfer_i", transfer != nullptr ? 1 : 0);
+  if (transfer != nullptr) return set("buffers_i", 1U << (2 * transfer->sram + transfer->buffer));
+
+  const auto& command = std::get<pe::Command>(queue_.front());
+  unsigned buffers = 0;
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
+    if (command.buffers[sram]) buffers |= 1U << (2 * sram + *command.buffers[sram]);
+  }
+  const pe::Work& work = command.work;
+  set("buffers_i", buffers);
+  set("rows_i", work.rows);
+  set("cols_i", work.cols);
+  set("out_begin_i", work.out_begin);
+  set("out_end_i", work.out_end);
+  set("depth_i", work.depth);
+  set("a_first_i", work.a_first);
+  set("b_first_i", work.b_first);
+  set("pass_begin_i", work.pass_begin);
+  set("pass_end_i", work.pass_end);
+  set("finishes_i", work.finishes ? 1 : 0);
+}
+
+void RtlAccelerator::cycle() {
+  dma_done_pin_.set(std::exchange(dma_done_, false) ? 1 : 0);
+  vector_done_pin_.set(std::exchange(vector_done_, false) ? 1 : 0);
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
+    PortPins& pins = port_pins_[sram];
+    pins.ready.set(ports.ports[sram].ready ? 1 : 0);
+    if (sram == energy::kOutput) continue;
+    // Outside the words that were read, the bus holds nothing that the RTL may use.
+    constexpr std::uint8_t kRubbish = 0xa5;
+    const std::span bus = pins.data.bytes();
+    std::fill(std::copy(pins.arriving.begin(), pins.arriving.end(), bus.begin()), bus.end(), kRubbish);
+    pins.arriving.clear();
+  }
+  eval(false);
+
+  pe::Activity& tap = *ports.tap;
+  tap.set(pe::kDmaStart, static_cast<std::int64_t>(dma_start_.get()));
+  tap.set(pe::kUnitStart, static_cast<std::int64_t>(unit_start_.get()));
+  const bool starts_vector = vector_start_.get() != 0;
+  if (running_.get() != 0) {
+    show();
+    count();
+  }
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) serve(ports.ports[sram], port_pins_[sram]);
+  eval(true);
+  if (tap.lane(pe::kDmaStart) != 0 || tap.lane(pe::kUnitStart) != 0) issue(starts_vector);
+}
+
+void RtlAccelerator::issue(bool starts_vector) {
+  const bool starts_dma = ports.tap->lane(pe::kDmaStart) != 0;
+  if (queue_.empty() || starts_dma != std::holds_alternative<memory::Transfer>(queue_.front())) {
+    throw std::runtime_error("it started an instruction that it was not given");
+  }
+  if (starts_dma) {
+    dma.start(std::get<memory::Transfer>(queue_.front()));
+    dma_busy_ = true;
+  } else {
+    if (starts_vector && layer_->unit() == traces::Unit::vector)
+      vector.start(std::get<pe::Command>(queue_.front()));
+    tile_ = queue_.tile();
+  }
+  queue_.pop();
+  offer();
+}
+
+void RtlAccelerator::serve(pe::Port& port, PortPins& pins) {
+  if (pins.valid.get() == 0) return;
+  const std::uint64_t word_bytes = port.word_bits / 8;
+  const std::uint64_t buffer_words = port.buffer_bytes / word_bytes;
+  const std::uint64_t words = pins.words.get();
+  const std::uint64_t address = pins.address.get();
+  if (words == 0 || words > port.banks || address + words > buffer_words) {
+    // No SRAM could serve it, so it is only shown.
+    for (const auto& [signal, pin] : {std::pair{pe::kValid, &pins.valid},
+                                      {pe::kReady, &pins.ready},
+                                      {pe::kBuffer, &pins.buffer},
+                                      {pe::kAddress, &pins.address},
+                                      {pe::kWords, &pins.words}}) {
+      ports.tap->set(port_signal(port.sram, signal), static_cast<std::int64_t>(pin->get()));
+    }
+    return;
+  }
+  const bool writes = port.sram == energy::kOutput;
+  if (!writes) pins.arriving.resize(words * word_bytes);
+  const std::span bytes = writes ? pins.data.bytes().first(words * word_bytes) : std::span(pins.arriving);
+  if (!port.access(writes, pins.buffer.get() * buffer_words + address, bytes)) pins.arriving.clear();
+}
+
+void RtlAccelerator::show() {
+  pe::Activity& tap = *ports.tap;
+  const pe::Setup& setup = layer_->setup();
+  const fixed::Writeback& rule = setup.product.writeback;
+  const auto flag = [&](pe::Signal signal, const Pin& pin) {
+    tap.set(signal, static_cast<std::int64_t>(pin.get()));
+    return pin.get() != 0;
+  };
+  const bool steps = flag(pe::kStep, step_);
+  if (advancing_.get() != 0) {
+    tap.set(pe::kAdvance, steps ? 1 : 0);
+    a_.get_lanes(kAllLanes, setup.product.x.is_signed, tap.lanes[pe::kOperandA]);
+    b_.get_lanes(kAllLanes, setup.b.is_signed, tap.lanes[pe::kOperandB]);
+    if (layer_->unit() == traces::Unit::array) {
+      flag(pe::kArrayLast, array_last_);
+      if (flag(pe::kArrayValid, array_valid_))
+        array_results_.get_lanes(kAllLanes, true, tap.lanes[pe::kArrayResults]);
+    } else if (steps && projection_valid_.get() != 0) {
+      projected_.get_lanes(kAllLanes, true, tap.lanes[pe::kProjected]);
+    }
+  }
+  const std::size_t count = wide_count_.get();
+  wide_.get_lanes(count, true, tap.lanes[pe::kWideValues]);
+  biases_.get_lanes(count, rule.bias_format.is_signed, tap.lanes[pe::kBiases]);
+  multipliers_.get_lanes(count, true, tap.lanes[pe::kMultipliers]);
+  shifts_.get_lanes(count, true, tap.lanes[pe::kShifts]);
+  if (flag(pe::kResultsValid, results_valid_)) {
+    results_.get_lanes(result_count_.get(), rule.format.is_signed, tap.lanes[pe::kResults]);
+    std::vector<std::int64_t>& flags = tap.lanes[pe::kOverflows];
+    overflows_.get_lanes(result_count_.get(), false, flags);
+    tap.set(pe::kOverflows, std::accumulate(flags.begin(), flags.end(), std::int64_t{0}));
+  }
+}
+
+/// The SRAMs count the words themselves.
+void RtlAccelerator::count() {
+  const pe::Activity& tap = *ports.tap;
+  if (tap.lane(pe::kStep) == 0) return;
+  const auto& parameters = layer_->setup().parameters;
+  auto& memories = counters_.memories;
+  memories[energy::kInput].element_reads += a_count_.get();
+  memories[energy::kWeight].element_reads += b_count_.get();
+  memories[energy::kParameter].element_reads +=
+      parameter_count_.get() *
+      (parameters.size() - std::count(parameters.begin(), parameters.end(), std::nullopt));
+  memories[energy::kOutput].element_writes += tap.lanes[pe::kResults].size();
+  counters_.writebacks += wide_count_.get();
+  counters_.writeback_overflows += tap.lane(pe::kOverflows);
+  counters_.compute_cycles += tap.lane(pe::kAdvance);
+  if (layer_->unit() != traces::Unit::array) return;
+  const auto nonzeros = [&](pe::Signal signal) {
+    return tap.lanes[signal].size() - std::count(tap.lanes[signal].begin(), tap.lanes[signal].end(), 0);
+  };
+  counters_.macs += a_count_.get() * b_count_.get();
+  counters_.zero_macs += a_count_.get() * b_count_.get() - nonzeros(pe::kOperandA) * nonzeros(pe::kOperandB);
+}
+
+}  // namespace fxsim::rtl

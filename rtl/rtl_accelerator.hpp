@@ -1,0 +1,88 @@
+#pragma once
+
+#include <chrono>
+
+#include "models/accelerator.hpp"
+#include "rtl/chip.hpp"
+
+namespace fxsim::rtl {
+
+/// The accelerator with RTL for its core. It has its own SRAMs, DMA and vector unit, is given only a layer's
+/// set-up and instructions, and counts what it sees at the RTL's pins.
+class RtlAccelerator : public models::Periphery {
+ public:
+  SC_HAS_PROCESS(RtlAccelerator);
+  RtlAccelerator(const sc_core::sc_module_name& name, const bus::Clock& clock, const models::Arch& arch,
+                 Chip& chip, energy::Counters& counters);
+
+  void start(const models::Layer& layer, fixed::UnsignedWide energy_cap);
+  /// One clock cycle, once the SystemC processes of that cycle have run. It tells `ports.tap` what happened.
+  void cycle();
+  [[nodiscard]] bool finished() const { return queue_.empty() && !dma_busy_; }
+
+  /// The tile of the latest command.
+  [[nodiscard]] const models::Tile& tile() const { return tile_; }
+  /// The time spent in the Verilated model.
+  [[nodiscard]] std::chrono::duration<double> eval_time() const { return eval_time_; }
+
+ private:
+  struct PortPins {
+    Pin valid, ready, buffer, address, words, data;
+    /// What the last cycle read.
+    std::vector<std::uint8_t> arriving;
+  };
+
+  void on_dma_done() {
+    dma_done_ = true;
+    dma_busy_ = false;
+  }
+  void on_vector_done() { vector_done_ = true; }
+  void eval(bool clock);
+  void offer();
+  void issue(bool starts_vector);
+  void serve(pe::Port& port, PortPins& pins);
+  void show();
+  void count();
+
+  Chip& chip_;
+  energy::Counters& counters_;
+  const models::Layer* layer_ = nullptr;
+  models::InstructionQueue queue_;
+  models::Tile tile_;
+  bool dma_busy_ = false;
+  bool dma_done_ = false;
+  bool vector_done_ = false;
+  std::chrono::duration<double> eval_time_{};
+
+  std::array<PortPins, pe::kStreamSrams> port_pins_;
+  Pin clock_ = chip_.pin("clk_i");
+  Pin dma_done_pin_ = chip_.pin("dma_done_i");
+  Pin vector_done_pin_ = chip_.pin("vector_done_i");
+  Pin dma_start_ = chip_.pin("dma_start_o");
+  Pin vector_start_ = chip_.pin("vector_start_o");
+  Pin unit_start_ = chip_.pin("start");
+  Pin running_ = chip_.pin("running");
+  Pin step_ = chip_.pin("step");
+  Pin advancing_ = chip_.pin("advancing");
+  Pin a_ = chip_.pin("a_q");
+  Pin b_ = chip_.pin("b_q");
+  Pin a_count_ = chip_.pin("a_count");
+  Pin b_count_ = chip_.pin("b_count");
+  Pin parameter_count_ = chip_.pin("parameter_count");
+  Pin array_last_ = chip_.pin("u_array.last_i");
+  Pin array_valid_ = chip_.pin("u_array.valid_o");
+  Pin array_results_ = chip_.pin("u_array.results_o");
+  Pin projection_valid_ = chip_.pin("u_projection.valid_o");
+  Pin projected_ = chip_.pin("u_projection.results_o");
+  Pin wide_count_ = chip_.pin("wide_count_q");
+  Pin wide_ = chip_.pin("u_writeback.values_i");
+  Pin biases_ = chip_.pin("u_writeback.biases_i");
+  Pin multipliers_ = chip_.pin("u_writeback.multipliers_i");
+  Pin shifts_ = chip_.pin("u_writeback.shifts_i");
+  Pin result_count_ = chip_.pin("narrow_count_q");
+  Pin results_valid_ = chip_.pin("u_writeback.valid_o");
+  Pin results_ = chip_.pin("u_writeback.results_o");
+  Pin overflows_ = chip_.pin("u_writeback.overflows_o");
+};
+
+}  // namespace fxsim::rtl

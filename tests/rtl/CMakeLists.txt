@@ -1,0 +1,1 @@
+fxsim_test(rtl SOURCES lockstep_test.cpp USES fxsim_rtl fxsim_random_cases)
