@@ -44,11 +44,11 @@ qat() {
   report "$1" "$1"
 }
 
-# ptq BITS: the float model, quantized by export.
+# ptq ROW EXPORT_FLAGS...: the float model, quantized by export.
 ptq() {
-  [[ ptq$1-before =~ $pattern ]] || return 0
+  [[ $1 =~ $pattern ]] || return 0
   train float-before --float --projection before
-  report "ptq$1-before" float-before --bits "$1"
+  report "$1" float-before "${@:2}"
 }
 
 echo '| row | fxsim run | training | overflow | largest V |'
@@ -68,6 +68,8 @@ for projection in off after; do
   qat "unpenalized-$projection" --range-penalty 0 --score-headroom 3 --projection "$projection"
 done
 qat qat6-before --bits 6 --projection before
+qat qat4-before --bits 4 --embedding-std 1 --projection before
 for bits in 12 8 6; do
-  ptq "$bits"
+  ptq "ptq$bits-before" --bits "$bits"
+  ptq "ptq$bits-headroom" --bits "$bits" --score-headroom 3
 done
