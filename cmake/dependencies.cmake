@@ -1,5 +1,5 @@
 # The simulator's libraries. The front end and the tests find their own.
-find_package(Boost 1.81 REQUIRED COMPONENTS iostreams)
+find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)

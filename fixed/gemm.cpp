@@ -90,14 +90,14 @@ void PackedWeights::reset(std::size_t depth, std::size_t cols, Format format) {
   cols_ = cols;
   nonzeros_.resize(depth);
   // Padding needs no clearing: a padded row meets a zero in x, and a padded column's sums are never read.
-  at_least(data_, padded_cols() / kPanel * panel_size());
+  data_.at_least(padded_cols() / kPanel * panel_size());
 }
 
 void PackedWeights::set_rows(std::size_t first, std::size_t rows, const Value* data, std::size_t row_stride,
                              std::size_t col_stride) {
   const std::size_t cols = cols_;
   if (col_stride != 1) {
-    Value* gathered = at_least(gathered_, rows * cols);
+    Value* gathered = gathered_.at_least(rows * cols);
     for (std::size_t c = 0; c < cols; ++c) {
       for (std::size_t r = 0; r < rows; ++r) gathered[r * cols + c] = data[r * row_stride + c * col_stride];
     }
@@ -139,7 +139,7 @@ std::uint64_t Gemm::pack(Block<const Value> x, const PackedWeights& w, int shift
   const std::size_t padded = ceil_div(x.channels, 2) * 2;
   // A 32-bit count holds this many rows of weights.
   const std::size_t span = UINT32_MAX / w.cols();
-  return vectorized([=, packed = at_least(packed_, x.rows * padded), nonzeros = w.nonzeros().data()] {
+  return vectorized([=, packed = packed_.at_least(x.rows * padded), nonzeros = w.nonzeros().data()] {
     std::uint64_t macs = 0;
     for (std::size_t row = 0; row < x.rows; ++row) {
       const Value* __restrict from = x.data + row * x.stride;
@@ -183,7 +183,7 @@ ProductCounts Gemm::multiply(const Product& product, Block<const Value> x, const
     return counts;
   };
 
-  std::int32_t* narrow = at_least(narrow_, x.rows * stride);
+  std::int32_t* narrow = narrow_.at_least(x.rows * stride);
   const std::int64_t magnitude = product.x.magnitude();
   const bool whole = product.x.max() <= INT16_MAX && magnitude * w.packed_magnitude() <= kLargestWholeProduct;
   constexpr Value kLowByte = 0xff;
@@ -195,7 +195,7 @@ ProductCounts Gemm::multiply(const Product& product, Block<const Value> x, const
     return finish(narrow);
   }
 
-  std::int64_t* wide = at_least(wide_, x.rows * stride);
+  std::int64_t* wide = wide_.at_least(x.rows * stride);
   for (std::size_t row = 0; row < x.rows; ++row) {
     const Value* values = x.data + row * x.stride;
     const std::int64_t owed =

@@ -18,11 +18,6 @@ class PackedWeights {
  public:
   static constexpr std::size_t kPanelCols = 16;
 
-  PackedWeights() = default;
-  /// Not copied, so that a lambda cannot capture one by value.
-  PackedWeights(PackedWeights&&) = default;
-  PackedWeights& operator=(PackedWeights&&) = default;
-
   /// Makes room for a matrix. Every row must then be set.
   void reset(std::size_t depth, std::size_t cols, Format format);
   /// Sets rows from `first`, which is even, on. Element (r, c) is at data[r * row_stride + c * col_stride].
@@ -38,6 +33,8 @@ class PackedWeights {
   [[nodiscard]] std::size_t padded_cols() const { return padded(cols_); }
   [[nodiscard]] std::size_t panel_size() const { return ceil_div(depth(), 2) * 2 * kPanelCols; }
   [[nodiscard]] const std::int16_t* data() const { return data_.data(); }
+  /// The elements that it takes in memory.
+  [[nodiscard]] std::size_t footprint() const { return data_.size(); }
   /// What was subtracted from each weight so that it fits 16 signed bits.
   [[nodiscard]] std::int32_t offset() const { return format_.max() > INT16_MAX ? -INT16_MIN : 0; }
   [[nodiscard]] std::int64_t packed_magnitude() const {
@@ -49,9 +46,9 @@ class PackedWeights {
  private:
   Format format_;
   std::size_t cols_ = 0;
-  std::vector<std::int16_t> data_;
+  Scratch<std::int16_t> data_;
   std::vector<std::uint32_t> nonzeros_;
-  std::vector<Value> gathered_;
+  Scratch<Value> gathered_;
 };
 
 struct Product {
@@ -89,9 +86,9 @@ class Gemm {
   std::uint64_t pack(Block<const Value> x, const PackedWeights& w, int shift, Value mask);
   void add_wide(std::size_t rows, const PackedWeights& w, std::int64_t x_magnitude, int shift);
 
-  std::vector<std::int16_t> packed_;
-  std::vector<std::int32_t> narrow_;
-  std::vector<std::int64_t> wide_;
+  Scratch<std::int16_t> packed_;
+  Scratch<std::int32_t> narrow_;
+  Scratch<std::int64_t> wide_;
 };
 
 }  // namespace fxsim::fixed

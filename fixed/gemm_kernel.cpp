@@ -80,9 +80,11 @@ void multiply_packed(const PackedProduct& product) {
     for (std::size_t row = 0; row < product.rows; ++row) {
       const std::int16_t* x = product.x + row * product.x_stride;
       const std::int16_t* w = product.w + col / kPanel * product.panel_size;
-      std::array<std::int32_t, kPanel> sums{};
+      // Unsigned, since a padded column holds anything, and may wrap.
+      std::array<std::uint32_t, kPanel> sums{};
       for (std::size_t pair = 0; pair < product.pairs; ++pair, x += 2, w += 2 * kPanel) {
-        for (std::size_t c = 0; c < kPanel; ++c) sums[c] += x[0] * w[2 * c] + x[1] * w[2 * c + 1];
+        for (std::size_t c = 0; c < kPanel; ++c)
+          sums[c] += static_cast<std::uint32_t>(x[0] * w[2 * c]) + x[1] * w[2 * c + 1];
       }
       std::copy(sums.begin(), sums.end(), product.sums + row * product.sums_stride + col);
     }

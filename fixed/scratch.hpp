@@ -1,17 +1,41 @@
 #pragma once
 
-#include <vector>
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <memory>
+#include <new>
+
+#include "fixed/format.hpp"
 
 namespace fxsim::fixed {
 
-/// Room for `size` elements in a buffer that is used again and again. What it held is not kept.
+/// A buffer that is used again and again. A large one asks for huge pages: in a short run, faulting small
+/// ones in takes as long as the arithmetic.
 template <class T>
-T* at_least(std::vector<T>& scratch, std::size_t size) {
-  if (scratch.size() < size) {
-    scratch = std::vector<T>();  // Freed first, so that the old and the new are never both held.
-    scratch.resize(size);
+class Scratch {
+ public:
+  /// Room for `size` elements. If it has to grow, what it held is lost, and it holds zeros.
+  T* at_least(std::size_t size) {
+    if (size <= size_) return data();
+    constexpr std::size_t kHugePage = std::size_t{1} << 21;
+    const bool is_large = size * sizeof(T) >= kHugePage / 8;
+    const std::size_t alignment = is_large ? kHugePage : 64;
+    const std::size_t bytes = ceil_div(size * sizeof(T), alignment) * alignment;
+    data_.reset();  // First, so that the old and the new are never both held.
+    data_.reset(static_cast<T*>(std::aligned_alloc(alignment, bytes)));
+    size_ = data_ ? bytes / sizeof(T) : 0;
+    if (!data_) throw std::bad_alloc();
+    if (is_large) madvise(data(), bytes, MADV_HUGEPAGE);
+    std::fill_n(data(), size_, T{});
+    return data();
   }
-  return scratch.data();
-}
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] T* data() const { return data_.get(); }
+
+ private:
+  std::unique_ptr<T, decltype(&std::free)> data_{nullptr, &std::free};
+  std::size_t size_ = 0;
+};
 
 }  // namespace fxsim::fixed

@@ -3,7 +3,6 @@
 namespace fxsim::models {
 namespace {
 
-using fixed::at_least;
 using fixed::Block;
 using fixed::Value;
 using traces::Op;
@@ -17,11 +16,11 @@ constexpr std::size_t kKeptElements = std::size_t{1} << 25;
 constexpr std::size_t kBlockElements = std::size_t{1} << 12;
 
 Block<const Value> read_rows(const traces::Data& data, std::size_t first, std::size_t rows, std::size_t cols,
-                             std::size_t stride, std::vector<Value>& scratch) {
+                             std::size_t stride, fixed::Scratch<Value>& scratch) {
   const bool in_one_piece = stride == cols || stride == 0;
   const std::size_t pieces = in_one_piece ? 1 : rows;
   const std::size_t size = stride == cols ? rows * cols : cols;
-  Value* values = at_least(scratch, pieces * size);
+  Value* values = scratch.at_least(pieces * size);
   for (std::size_t i = 0; i < pieces; ++i) data.read(first + i * stride, {values + i * size, size});
   return {values, rows, cols, stride == 0 ? 0 : cols};
 }
@@ -64,7 +63,7 @@ EvaluationPlan::EvaluationPlan(const traces::Trace& trace, const Design& design)
 
   std::vector<std::size_t> free_slots;
   std::size_t room = trace.samples * trace.steps > 1 ? kKeptElements : 0;
-  std::vector<Value> scratch;
+  fixed::Scratch<Value> scratch;
   for (std::size_t i = 0; i < trace.ops.size(); ++i) {
     const Op& op = trace.ops[i];
     if (free_slots.empty()) free_slots.push_back(slot_count_++);
@@ -76,9 +75,9 @@ EvaluationPlan::EvaluationPlan(const traces::Trace& trace, const Design& design)
     const traces::Tensor& w = trace.tensors[op.b->tensor];
     const std::size_t size = op.depth * fixed::PackedWeights::padded(op.cols);
     if (w.role != traces::Role::constant || size > std::min(room, kSlabElements)) continue;
-    room -= size;
     const auto rows_of = [&](auto... where) { return read_rows(*w.data, where..., scratch); };
     pack_weights(op, w.format, 0, op.cols, rows_of, weights_[i].emplace());
+    room -= std::min(room, weights_[i]->footprint());
   }
 }
 
@@ -101,7 +100,7 @@ void Evaluator::run(std::uint64_t sample) {
         multiply(i, 0, channels, nullptr);
         continue;
       }
-      Value* out = at_least(slots_[plan_.slots_[op.out.tensor]], trace.tensors[op.out.tensor].count);
+      Value* out = slots_[plan_.slots_[op.out.tensor]].at_least(trace.tensors[op.out.tensor].count);
       for (std::size_t group = 0; group < op.groups; ++group, out += op.out.group_stride) {
         op.kernel ? run_rows(i, group, channels, out) : multiply(i, group, channels, out);
       }
@@ -111,7 +110,7 @@ void Evaluator::run(std::uint64_t sample) {
 }
 
 Block<const Value> Evaluator::rows_of(TensorId id, std::size_t first, std::size_t rows, std::size_t cols,
-                                      std::size_t stride, std::vector<Value>& scratch) const {
+                                      std::size_t stride, fixed::Scratch<Value>& scratch) const {
   const traces::Tensor& tensor = plan_.trace_.tensors[id];
   if (tensor.role == traces::Role::result)
     return {slots_[plan_.slots_[id]].data() + first, rows, cols, stride};
@@ -145,7 +144,7 @@ void Evaluator::multiply(std::size_t index, std::size_t group, const fixed::Chan
       const Block<const Value> x = rows_of(op.a.tensor, group * op.a.group_stride + row * op.a.row_stride,
                                            std::min(block, op.rows - row), op.depth, op.a.row_stride, a_);
       const std::size_t first = row * op.out.row_stride + col;
-      Value* results = out != nullptr ? out + first : at_least(pieces_, x.rows * w.cols());
+      Value* results = out != nullptr ? out + first : pieces_.at_least(x.rows * w.cols());
       counts_[index] += gemm_.multiply(setup.product, x, w, channels.from(col), results,
                                        out != nullptr ? op.out.row_stride : w.cols());
       // Whole rows follow each other, and are one piece.
@@ -164,12 +163,12 @@ void Evaluator::run_rows(std::size_t index, std::size_t group, const fixed::Chan
   const std::size_t block = fixed::ceil_div(kBlockElements, op.cols);
   for (std::size_t row = 0; row < op.rows; row += block) {
     const std::size_t rows = std::min(block, op.rows - row);
-    const auto block_of = [&](const traces::Operand& operand, std::vector<Value>& scratch) {
+    const auto block_of = [&](const traces::Operand& operand, fixed::Scratch<Value>& scratch) {
       return rows_of(operand.tensor, group * operand.group_stride + row * operand.row_stride, rows, op.cols,
                      operand.row_stride, scratch);
     };
     const Block<const Value> b = op.b ? block_of(*op.b, b_) : Block<const Value>{};
-    std::int64_t* wide = at_least(wide_, rows * op.cols);
+    std::int64_t* wide = wide_.at_least(rows * op.cols);
     kernels_[index]->run({block_of(op.a, a_).data, b.data, channels[fixed::kGain], wide, op.cols}, rows,
                          b.stride);
     counts_[index].writeback_overflows +=

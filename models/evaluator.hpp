@@ -40,7 +40,7 @@ class Evaluator {
   /// Rows of a tensor: in place for a result, or else widened into `scratch`.
   fixed::Block<const fixed::Value> rows_of(traces::TensorId id, std::size_t first, std::size_t rows,
                                            std::size_t cols, std::size_t stride,
-                                           std::vector<fixed::Value>& scratch) const;
+                                           fixed::Scratch<fixed::Value>& scratch) const;
   fixed::ChannelValues channels_of(const traces::Op& op);
   /// With no `out`, the observer is given the results piece by piece.
   void multiply(std::size_t index, std::size_t group, const fixed::ChannelValues& channels,
@@ -54,15 +54,15 @@ class Evaluator {
   /// sample * steps + step
   std::uint64_t instance_ = 0;
 
-  std::vector<std::vector<fixed::Value>> slots_;
+  std::vector<fixed::Scratch<fixed::Value>> slots_;
   std::vector<std::unique_ptr<fixed::RowKernel>> kernels_;
   fixed::Gemm gemm_;
   fixed::PackedWeights packed_;
-  std::vector<fixed::Value> a_;
-  std::vector<fixed::Value> b_;
-  std::vector<fixed::Value> pieces_;
-  std::array<std::vector<fixed::Value>, fixed::kParameterCount> parameters_;
-  std::vector<std::int64_t> wide_;
+  fixed::Scratch<fixed::Value> a_;
+  fixed::Scratch<fixed::Value> b_;
+  fixed::Scratch<fixed::Value> pieces_;
+  std::array<fixed::Scratch<fixed::Value>, fixed::kParameterCount> parameters_;
+  fixed::Scratch<std::int64_t> wide_;
 };
 
 }  // namespace fxsim::models

@@ -2,7 +2,8 @@
 
 #include <unistd.h>
 
-#include <boost/iostreams/device/mapped_file.hpp>
+#include <boost/interprocess/file_mapping.hpp>
+#include <boost/interprocess/mapped_region.hpp>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
@@ -12,6 +13,7 @@
 namespace fxsim {
 
 namespace fs = std::filesystem;
+namespace ipc = boost::interprocess;
 
 MappedFile::MappedFile(const fs::path& path) {
   std::error_code error;
@@ -21,10 +23,11 @@ MappedFile::MappedFile(const fs::path& path) {
   if (!fs::is_regular_file(status)) fail("{}: is not a regular file; save it to one first", path.string());
   if (fs::file_size(path, error) == 0) fail("{}: the file is empty", path.string());
   try {
-    auto mapping = std::make_shared<const boost::iostreams::mapped_file_source>(path.string());
-    bytes_ = {mapping->data(), mapping->size()};
+    auto mapping = std::make_shared<const ipc::mapped_region>(ipc::file_mapping(path.c_str(), ipc::read_only),
+                                                              ipc::read_only);
+    bytes_ = {static_cast<const char*>(mapping->get_address()), mapping->get_size()};
     mapping_ = std::move(mapping);
-  } catch (const std::ios_base::failure& failure) {
+  } catch (const ipc::interprocess_exception& failure) {
     fail("{}: cannot be read: {}", path.string(), failure.what());
   }
 }
