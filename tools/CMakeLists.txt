@@ -1,1 +1,1 @@
-fxsim_program(fxsim USES fxsim_explore)
+fxsim_program(fxsim USES fxsim_explore fxsim_rtl)

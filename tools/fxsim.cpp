@@ -1,31 +1,38 @@
 #include "explore/run_command.hpp"
 #include "explore/schemas.hpp"
+#include "rtl/cosim_command.hpp"
+#include "rtl/unit_check.hpp"
 #include "tools/command_line.hpp"
 
 namespace {
 
 using namespace fxsim;
 
+CLI::Range up_to(std::int64_t most) { return CLI::Range(std::int64_t{1}, most); }
+
+/// Returns TRACE.
+CLI::Option* add_job(CLI::App& command, models::Job& job) {
+  command.add_option("--arch", job.arch,
+                     "The hardware, as JSON; keys that it leaves out keep their defaults");
+  command.add_option("--set", job.settings, "Change one arch key, as in array.rows=32; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--samples", job.samples, "A trace's first N samples, or N runs of a topology")
+      ->check(up_to(traces::kMaxSamples));
+  command.add_option("--random-values", job.seed, "Give a topology seeded 8-bit values")->type_name("SEED");
+  return command.add_option("TRACE", job.trace_file,
+                            "A trace (.json), or a SCALE-Sim topology in its M,N,K form (.csv)");
+}
+
 void add_run(CLI::App& app, explore::RunRequest& request) {
   CLI::App& run = *app.add_subcommand("run", "Simulate a trace: its exact values, cycles and energy");
   run.footer("Example:\n  fxsim run net.json --set array.rows=32 --set writeback.overflow=wrap -o results");
   models::RunOptions& options = request.options;
-  const auto up_to = [](std::int64_t most) { return CLI::Range(std::int64_t{1}, most); };
+  add_job(run, request)->required();
 
-  run.add_option("TRACE", request.trace_file,
-                 "A trace (.json), or a SCALE-Sim topology in its M,N,K form (.csv)")
-      ->required();
-  run.add_option("--arch", request.arch,
-                 "The hardware, as JSON; keys that it leaves out keep their defaults");
-  run.add_option("--set", request.settings, "Change one arch key, as in array.rows=32; may be repeated")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
   run.add_option("--engine", request.engine,
                  "fast (the default), cycle (SystemC), or both, which compares them")
       ->transform(CLI::IsMember({"fast", "cycle", "both"}, CLI::ignore_case));
-  run.add_option("--samples", request.samples, "A trace's first N samples, or N runs of a topology")
-      ->check(up_to(traces::kMaxSamples));
-  run.add_option("--random-values", request.seed, "Give a topology seeded 8-bit values")->type_name("SEED");
   run.add_option("--density", request.density,
                  "With shapes alone, the share of operands that are not zero (default 1)");
   run.add_flag("--outputs", options.keep_outputs, "Report every output value");
@@ -49,6 +56,47 @@ void add_run(CLI::App& app, explore::RunRequest& request) {
   });
 }
 
+void add_cosim(CLI::App& app, rtl::CosimRequest& request) {
+  CLI::App& cosim =
+      *app.add_subcommand("cosim", "Check RTL against the model, port by port and cycle by cycle");
+  cosim.footer(
+      "With no TRACE, built-in directed vectors run.\n\nExamples:\n"
+      "  fxsim cosim net.json --samples 10 --back-pressure 0.2\n  fxsim cosim --unit mac --rtl my_rtl/");
+  add_job(cosim, request);
+  cosim
+      .add_option("--rtl", request.rtl,
+                  "Your own modules, in place of ours: a file, a folder or a .f list; may be repeated")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+  CLI::Option* unit = cosim
+                          .add_option("--unit", request.unit,
+                                      "Check this unit alone, at any latency; a TRACE only sets its widths")
+                          ->check(CLI::IsMember(rtl::unit_names()));
+  cosim
+      .add_option("--export", request.export_folder,
+                  "Write the unit's vectors and testbench here, for another simulator")
+      ->needs(unit);
+  cosim
+      .add_option("--back-pressure", request.back_pressure,
+                  "The share of cycles in which each SRAM port is not ready (default 0; 0.2 with no TRACE)")
+      ->excludes(unit);
+  cosim.add_option("--seed", request.stall_seed, "Seeds the back-pressure, or a unit's vectors")
+      ->capture_default_str();
+  cosim.add_option("--vcd", request.vcd, "Where the waveform around a mismatch goes")
+      ->capture_default_str()
+      ->excludes(unit);
+  cosim
+      .add_option("--timeout", request.timeout_seconds,
+                  "Seconds after which RTL that is stuck within one cycle has hung")
+      ->capture_default_str()
+      ->check(up_to(86'400))
+      ->excludes(unit);
+  cosim.add_flag("--json", request.json, "Print one JSON document in place of the report");
+  cosim.callback([&request] {
+    if (!rtl::cosim_command(request)) throw CLI::RuntimeError(kExitMismatch);
+  });
+}
+
 void add_schema(CLI::App& app, std::string& format, bool& markdown) {
   CLI::App& schema = *app.add_subcommand("schema", "Print a file format's JSON Schema");
   schema.footer("Example:\n  fxsim schema arch > arch.schema.json");
@@ -65,9 +113,11 @@ void add_schema(CLI::App& app, std::string& format, bool& markdown) {
 int main(int argc, char** argv) {
   CLI::App app("A cycle-level simulator of fixed-point neural accelerators", "fxsim");
   explore::RunRequest request;
+  rtl::CosimRequest cosim;
   std::string format;
   bool markdown = false;
   add_run(app, request);
+  add_cosim(app, cosim);
   add_schema(app, format, markdown);
   return run_command_line(app, argc, argv);
 }
