@@ -1,18 +1,26 @@
 #include "energy/logic.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fxsim::energy {
 namespace {
 
 // The sizes below are our assumptions where the arch does not fix them. docs/energy.md lists them.
 constexpr double kWritebackMultiplierBits = 16;
+constexpr double kWritebackShiftBits = 8;
 constexpr double kVectorMultiplierBits = 24;
 constexpr double kVectorAdderBits = 32;
 constexpr double kVectorTableBits = 256 * 24;
+constexpr double kVectorSerialBits = 64;
 constexpr double kProjectionGuardBits = 8;
-constexpr double kProjectionTallies = 16;
-constexpr double kWideBits = 64;
+constexpr double kProjectionRankBits = 4;
+/// One for each rank but the lowest.
+constexpr double kProjectionTallies = 15;
+constexpr double kProjectionCountBits = 16;
+constexpr double kAddressBits = 32;
+constexpr double kCountBits = 16;
+constexpr double kWidthBits = 6;
 constexpr double kMm2PerUm2 = 1e-6;
 
 /// What some logic is made of. An event's circuit is the part of a unit that it switches.
@@ -37,38 +45,108 @@ Circuit adder(double bits) { return {.adder_bits = bits}; }
 Circuit multiplier(double a_bits, double b_bits) { return {.multiplier_bit_pairs = a_bits * b_bits}; }
 Circuit reg(double bits) { return {.register_bits = bits}; }
 
-/// The pieces that both energy and area are made from.
-struct Pieces {
-  Circuit input, weight, result, mac;
-  Circuit writeback, writeback_multiplier;
-  Circuit vector_adder, vector_multiplier;
-  Circuit projection_adder, projection_multiplier;
+// For area alone. The fractions are Yosys's areas of the same circuits, rounded: docs/synthesis.md has them.
+Circuit comparator(double bits) { return 0.75 * adder(bits); }
+Circuit incrementer(double bits) { return 0.5 * adder(bits); }
+Circuit signed_multiplier(double a_bits, double b_bits) { return 1.15 * multiplier(a_bits, b_bits); }
+Circuit squarer(double bits) { return 0.75 * multiplier(bits, bits); }
+Circuit mux(double bits) { return reg(bits / 3); }
+Circuit shifter(double bits) { return reg(bits * std::ceil(std::log2(bits)) / 4); }
+
+struct Widths {
+  double input, weight, sum, state, wide;
+  /// An element of a stream.
+  double data;
 };
 
-Pieces pieces_of(const Hardware& hardware) {
+Widths widths_of(const Hardware& hardware) {
   const double input = hardware.input_bits.value();
   const double weight = hardware.weight_bits.value();
   const double sum = hardware.accumulator_bits.value();
   const double state = hardware.projection_bits ? *hardware.projection_bits : input;
   const double wide = hardware.writeback_bits ? *hardware.writeback_bits : sum;
-  return {
-      .input = reg(input),
-      .weight = reg(weight),
-      .result = reg(sum),
-      .mac = multiplier(input, weight) + (hardware.pipeline_stages - 1) * reg(input + weight) + adder(sum) +
-             reg(sum),
-      // One adder for the bias and one to round, each before a register.
-      .writeback = 2 * (adder(wide) + reg(wide)),
-      .writeback_multiplier = multiplier(wide, kWritebackMultiplierBits),
-      .vector_adder = adder(kVectorAdderBits),
-      .vector_multiplier = multiplier(kVectorMultiplierBits, kVectorMultiplierBits),
-      .projection_adder = adder(2 * state + kProjectionGuardBits),
-      .projection_multiplier = multiplier(state, state + kProjectionGuardBits),
-  };
+  return {input, weight, sum, state, wide, std::max({input, weight, state})};
 }
 
-/// The registers that delay n lanes by 0, 1, ... n - 1 cycles.
-double triangle(double lanes) { return lanes * (lanes - 1) / 2; }
+// Each function below follows the module of rtl/hdl that it names.
+
+/// fx_pe. An operand gains a bit, so that it may be signed or not, and flags travel beside the data.
+Circuit pe(const Widths& bits, int stages) {
+  const Circuit mac = signed_multiplier(bits.input + 1, bits.weight + 1) +
+                      (stages - 1) * reg(bits.input + bits.weight + 3) + adder(bits.sum) + reg(bits.sum);
+  const Circuit zero_test = incrementer(bits.input + bits.weight);
+  return mac + zero_test + reg(bits.input + bits.weight + bits.sum + 3);
+}
+
+/// The fx_delay lines of fx_pe_array, which hold n lanes back by 0, 1, ... n - 1 cycles.
+Circuit skew(const Widths& bits, double rows, double cols) {
+  const auto triangle = [](double lanes) { return lanes * (lanes - 1) / 2; };
+  return triangle(rows) * reg(bits.input + 1) + triangle(cols) * reg(bits.weight + bits.sum);
+}
+
+/// A lane of fx_writeback.
+Circuit writeback_lane(const Widths& bits) {
+  const double biased = bits.wide + 2;
+  const double product = biased + kWritebackMultiplierBits;
+  // The comparator looks at the bits that the shift drops, and at those that do not fit.
+  const Circuit round = shifter(product) + comparator(product) + incrementer(product);
+  const Circuit fit = 3 * adder(bits.data) + mux(bits.data);
+  return adder(biased) + signed_multiplier(biased, kWritebackMultiplierBits) + round + fit + reg(bits.data);
+}
+
+/// fx_projection, with its fx_projection_scale.
+Circuit projection_unit(double bits, double lanes) {
+  const double scale = bits + kProjectionGuardBits;
+  const double energy = 2 * bits + kProjectionCountBits;
+  const double step = bits + 1;
+  const double tally = step + kProjectionCountBits;
+  const auto add_step_to = [step](double total) { return adder(step) + incrementer(total - step); };
+
+  const Circuit measure = 2 * (incrementer(bits) + squarer(bits) + adder(2 * bits));
+  const Circuit apply = multiplier(bits, scale) + shifter(bits + kProjectionRankBits) + 2 * incrementer(step);
+  // Any lane may add to any tally in the same cycle, and each pays its step from one of two budgets.
+  const Circuit tallies = kProjectionTallies * add_step_to(tally);
+  const Circuit repair = 2 * (add_step_to(energy) + mux(energy)) + 3 * comparator(step) + comparator(energy);
+
+  const Circuit divider = adder(energy) + mux(energy) + reg(energy + 2 * scale);
+  const Circuit root = adder(scale) + mux(scale) + reg(2 * scale);
+  const Circuit totals = 6 * reg(energy) + 2 * adder(energy) + 3 * comparator(energy);
+  return lanes * (measure + apply + tallies + repair) + divider + root + totals +
+         kProjectionTallies * (reg(tally) + mux(tally));
+}
+
+/// What fx_stream_reader and fx_stream_writer both have. Elements of any width lie end to end, so a lane may
+/// find its own anywhere in the run.
+Circuit stream_port(double lanes, double bits) {
+  const Circuit addresses =
+      multiplier(kCountBits, kWidthBits) + 4 * adder(kAddressBits) + 3 * reg(kAddressBits);
+  return (lanes + 3) * mux(lanes * bits) + addresses;
+}
+
+/// fx_stream_reader. Its window holds a power of two of words, enough for a run that starts anywhere in one.
+Circuit stream_reader(double lanes, double bits, const Sram& sram) {
+  if (sram.kib == 0) return {};
+  const double slots = std::exp2(std::ceil(std::log2(std::ceil(lanes * bits / sram.word_bits) + 1)));
+  const double window = slots * sram.word_bits;
+  return stream_port(lanes, bits) + multiplier(kAddressBits, kWidthBits) + reg(window + lanes * bits) +
+         std::min<double>(sram.banks, slots) * mux(window) + shifter(window);
+}
+
+/// fx_stream_writer. It shifts a run behind the word that is partly filled, and picks words from the two.
+Circuit stream_writer(double lanes, double bits, const Sram& sram) {
+  if (sram.kib == 0) return {};
+  const double joined = lanes * bits + sram.word_bits;
+  return stream_port(lanes, bits) + reg(sram.word_bits) + shifter(joined) + (sram.banks + 1) * mux(joined);
+}
+
+/// It has no RTL. The serial unit is a divider or root: a subtractor, and registers for the operand, the
+/// remainder and the result.
+Circuit vector_unit(double lanes) {
+  const Circuit lane =
+      3 * (multiplier(kVectorMultiplierBits, kVectorMultiplierBits) + adder(kVectorAdderBits)) +
+      Circuit{.table_bits = kVectorTableBits};
+  return lanes * lane + adder(kVectorSerialBits) + 3 * reg(kVectorSerialBits);
+}
 
 }  // namespace
 
@@ -78,17 +156,21 @@ EventCosts event_costs(const Hardware& hardware, const Technology& technology) {
            circuit.multiplier_bit_pairs * technology[kMultiplyPj].value +
            circuit.register_bits * technology[kRegisterPj].value;
   };
-  const Pieces pieces = pieces_of(hardware);
-  return {.mac_pj = pj(pieces.mac),
-          .input_move_pj = pj(pieces.input),
-          .weight_move_pj = pj(pieces.weight),
-          .result_move_pj = pj(pieces.result),
-          .writeback_pj = pj(pieces.writeback),
-          .writeback_multiply_pj = pj(pieces.writeback_multiplier),
-          .vector_add_pj = pj(pieces.vector_adder),
-          .vector_multiply_pj = pj(pieces.vector_multiplier),
-          .projection_add_pj = pj(pieces.projection_adder),
-          .projection_multiply_pj = pj(pieces.projection_multiplier)};
+  const Widths bits = widths_of(hardware);
+  const Circuit mac = multiplier(bits.input, bits.weight) +
+                      (hardware.pipeline_stages - 1) * reg(bits.input + bits.weight) + adder(bits.sum) +
+                      reg(bits.sum);
+  return {.mac_pj = pj(mac),
+          .input_move_pj = pj(reg(bits.input)),
+          .weight_move_pj = pj(reg(bits.weight)),
+          .result_move_pj = pj(reg(bits.sum)),
+          // One adder for the bias and one to round, each with a register.
+          .writeback_pj = pj(2 * (adder(bits.wide) + reg(bits.wide))),
+          .writeback_multiply_pj = pj(multiplier(bits.wide, kWritebackMultiplierBits)),
+          .vector_add_pj = pj(adder(kVectorAdderBits)),
+          .vector_multiply_pj = pj(multiplier(kVectorMultiplierBits, kVectorMultiplierBits)),
+          .projection_add_pj = pj(adder(2 * bits.state + kProjectionGuardBits)),
+          .projection_multiply_pj = pj(multiplier(bits.state, bits.state + kProjectionGuardBits))};
 }
 
 Parts logic_area(const Hardware& hardware, const Technology& technology) {
@@ -98,22 +180,25 @@ Parts logic_area(const Hardware& hardware, const Technology& technology) {
                          circuit.register_bits * technology[kRegisterUm2].value +
                          circuit.table_bits * technology[kTableUm2].value);
   };
-  const Pieces pieces = pieces_of(hardware);
+  const Widths bits = widths_of(hardware);
   const double rows = hardware.rows;
   const double cols = hardware.cols;
-  const int writeback_lanes = std::max({hardware.cols, hardware.vector_lanes, hardware.projection_lanes});
-  const Circuit vector_lane =
-      3 * (pieces.vector_multiplier + pieces.vector_adder) + Circuit{.table_bits = kVectorTableBits};
-  const Circuit projection_lane = 2 * (pieces.projection_multiplier + pieces.projection_adder);
-  // A bit-serial divider or root: a subtractor, and registers for the operand, the remainder and the result.
-  const Circuit serial = adder(kWideBits) + 3 * reg(kWideBits);
+  // The array and the lane units share the ports and the write-back.
+  const double row_lanes = std::max({hardware.rows, hardware.vector_lanes, hardware.projection_lanes});
+  const double col_lanes = std::max({hardware.cols, hardware.vector_lanes, hardware.projection_lanes});
+  Circuit ports = stream_reader(row_lanes, bits.data, hardware.srams[kInput]) +
+                  stream_reader(col_lanes, bits.data, hardware.srams[kWeight]) +
+                  stream_writer(col_lanes, bits.data, hardware.srams[kOutput]);
+  for (const double parameter_bits : {bits.wide, kWritebackMultiplierBits, kWritebackShiftBits}) {
+    ports = ports + stream_reader(col_lanes, parameter_bits, hardware.srams[kParameter]);
+  }
   return {
-      {"array", mm2(rows * cols * (pieces.input + pieces.weight + pieces.mac + pieces.result))},
-      {"skew", mm2(triangle(rows) * pieces.input + triangle(cols) * (pieces.weight + pieces.result))},
-      {"writeback", mm2(writeback_lanes * (pieces.writeback + pieces.writeback_multiplier))},
-      {"vector", mm2(hardware.vector_lanes * vector_lane + serial)},
-      {"projection",
-       mm2(hardware.projection_lanes * projection_lane + kProjectionTallies * reg(kWideBits) + 2 * serial)},
+      {"array", mm2(rows * cols * pe(bits, hardware.pipeline_stages))},
+      {"skew", mm2(skew(bits, rows, cols))},
+      {"writeback", mm2(col_lanes * writeback_lane(bits))},
+      {"vector", mm2(vector_unit(hardware.vector_lanes))},
+      {"projection", mm2(projection_unit(bits.state, hardware.projection_lanes))},
+      {"ports", mm2(ports)},
   };
 }
 

@@ -16,8 +16,8 @@ lint "${core[@]}" -G{ROWS,COLS,LANES}=1
 lint "${core[@]}" -GSATURATE=1 -GSTAGES=4 -GOVERLAP=0 -G{INPUT,OUTPUT}_BANKS=2 -G{WEIGHT,PARAMETER}_BANKS=3
 
 # Every other module is the top in turn. Its folder comes first, since an example replaces modules of rtl/hdl.
-git ls-files -z -- 'rtl/*.sv' ':!rtl/hdl/fx_core.sv' | while IFS= read -r -d '' file; do
-  options=()
-  if [[ $file == rtl/testbench/* ]]; then options=(--timing); fi
-  lint "${options[@]}" -y "$(dirname "$file")" -y rtl/hdl "$file"
-done
+# The testbench cannot stand alone: it includes a file that fxsim writes for the unit under test.
+git ls-files -z -- 'rtl/*.sv' ':!rtl/hdl/fx_core.sv' ':!rtl/testbench/fx_testbench.sv' |
+  while IFS= read -r -d '' file; do
+    lint -y "$(dirname "$file")" -y rtl/hdl "$file"
+  done

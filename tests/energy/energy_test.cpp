@@ -215,15 +215,57 @@ TEST_CASE("a user's own figures give the area that a hand calculation does") {
   test::Scratch scratch;
   const Costs costs = costs_of(own_design(scratch));
   const auto um2 = [&costs](std::string_view name) { return part(costs.area, name) * 1e6; };
-  CHECK(um2("array") == near(15 * (320 + 320 + 160)));
-  CHECK(um2("skew") == near((3 * 8 + 10 * 8 + 10 * 32) * 2));
-  CHECK(um2("writeback") == near(16 * (640 + 128 + 2560)));
+  // A bit of an adder is 10, of a comparator 7.5, of an incrementer 5, of a register 2, of a multiplexer 2/3
+  // and of a shifter's stage 0.5. A pair of bits is 5 in a multiplier, 5.75 if signed and 3.75 in a squarer.
+  CHECK(um2("array") == near(15 * (81 * 5.75 + 16 * 5 + 32 * 10 + (8 + 8 + 32 + 32 + 3) * 2)));
+  CHECK(um2("skew") == near((3 * 9 + 10 * 8 + 10 * 32) * 2));
+  // A sum of 34 bits, a product of 50 that shifts in 6 stages, and a result of 8.
+  CHECK(um2("writeback") == near(16 * (340 + 34 * 16 * 5.75 + 50 * (3 + 7.5 + 5) + 8 * (30 + 2.0 / 3 + 2))));
   CHECK(um2("vector") == near(16 * (8640 + 960 + 6144) + 1024));
-  CHECK(um2("projection") == near(16 * (1280 + 480) + 2048 + 2 * 1024));
+
+  // A scale of 16 bits, energies of 32, steps of 9 and tallies of 25.
+  const double measure = 2 * (40 + 240 + 160);
+  const double apply = 640 + 12 * 4 * 0.5 + 90;
+  const double tallies = 15 * (90 + 80);
+  const double repair = 2 * (90 + 115 + 64.0 / 3) + (27 + 32) * 7.5;
+  const double divider_and_root = (32 + 16) * (10 + 2.0 / 3) + (64 + 32) * 2;
+  const double totals = 32 * (12 + 20 + 22.5) + 15 * 25 * (2 + 2.0 / 3);
+  CHECK(um2("projection") == near(16 * (measure + apply + tallies + repair) + divider_and_root + totals));
+
+  // The one reader takes runs of 128 bits from a window of two words, 256 bits.
+  CHECK(um2("ports") ==
+        near(19 * 128 * 2.0 / 3 + (96 + 192) * 5 + 1280 + (96 + 256 + 128) * 2 + 256 * (2.0 / 3 + 8 * 0.5)));
   CHECK(um2("input_sram") == near(320'000));
-  CHECK(costs.area.size() == 6);
+  CHECK(costs.area.size() == 7);
   CHECK(costs.technology[kAddPj].source == "our library");
   CHECK(costs.technology[kDramPj].source == "a data sheet");
+}
+
+TEST_CASE("each SRAM that a design has adds its port, and the state SRAM has none") {
+  test::Scratch scratch;
+  Hardware hardware = own_design(scratch);
+  const Technology technology = technology_of(hardware);
+  const auto um2 = [&] { return part(logic_area(hardware, technology), "ports") * 1e6; };
+  const double reader = um2();
+  SECTION("a second bank is a second way into each bit of the window") {
+    hardware.srams[kInput].banks = 2;
+    CHECK(um2() - reader == near(256 * 2.0 / 3));
+  }
+  SECTION("the writer joins a run of 128 bits to a word of 256") {
+    hardware.srams[kOutput].kib = 1;
+    CHECK(um2() - reader == near(19 * 128 * 2.0 / 3 + 480 + 1280 + (96 + 256) * 2 + 384 * (4.5 + 4.0 / 3)));
+  }
+  SECTION("biases, multipliers and shifts have a reader each") {
+    hardware.srams[kParameter] = {.kib = 1, .word_bits = 128};
+    // Runs of 512, 256 and 128 bits, in windows of 8, 4 and 2 words.
+    const double runs = (512 + 256) * (19 * 2.0 / 3 + 2);
+    const double windows = (1024 + 512) * (2 + 2.0 / 3) + (1024 * 10 + 512 * 9) * 0.5;
+    CHECK(um2() - 2 * reader == near(runs + windows + 2 * (1440 + 1280 + 192)));
+  }
+  SECTION("the state SRAM") {
+    hardware.srams[kState].kib = 1;
+    CHECK(um2() == reader);
+  }
 }
 
 TEST_CASE("logic leaks in proportion to its area") {
