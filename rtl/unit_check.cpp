@@ -33,7 +33,7 @@ constexpr std::size_t kLongestLog = 1000;
 struct Check {
   UnitVectors vectors;
   /// For the stalls, and for the registers' values before reset.
-  std::uint32_t simulation_seed;
+  std::uint32_t simulation_seed = 1;
 };
 
 Check check_of(const std::string& name, const models::Arch& arch, std::uint64_t seed) {

@@ -28,8 +28,8 @@ struct Fold {
 /// The folds for one choice of signs.
 struct ProductRun {
   UnitVectors& vectors;
-  int rows;
-  int cols;
+  int rows = 1;
+  int cols = 1;
   Format x;
   Format w;
   fixed::Accumulator accumulator;

@@ -29,7 +29,7 @@ struct Operands {
 /// The values for one choice of settings.
 struct WritebackRun {
   UnitVectors& vectors;
-  std::size_t lanes;
+  std::size_t lanes = 1;
   Range values;
   fixed::Writeback rule;
 
