@@ -10,12 +10,16 @@
 
 namespace fxsim::pe {
 
-enum PortSignal : std::size_t { kValid, kReady, kBuffer, kAddress, kWords, kData, kPortSignals };
+/// `kWaiting`: the step needs another cycle of this port.
+enum PortSignal : std::size_t { kValid, kReady, kBuffer, kAddress, kWords, kData, kWaiting, kPortSignals };
 
 /// Causes come before their effects, so that the first to differ in a cycle points to the unit at fault.
 enum Signal : std::size_t {
   kDmaStart,
   kUnitStart,
+  /// What a step asks of a reader, in two lanes: how many elements, and from which.
+  kRequestA,
+  kRequestB,
   kOperandA,
   kOperandB,
   kArrayLast,

@@ -58,6 +58,11 @@ void StreamReader::request(std::uint64_t first, std::uint64_t count) {
   port_.counters.element_reads += count;
 }
 
+void StreamReader::show_request(Signal signal) const {
+  if (count_ != 0)
+    port_.tap->lanes[signal] = {static_cast<std::int64_t>(count_), static_cast<std::int64_t>(first_)};
+}
+
 void StreamReader::fetch() {
   const std::uint64_t word_bytes = port_.word_bits / 8;
   const std::uint64_t words = std::min(port_.banks, end_word_ - next_word_);
@@ -135,7 +140,12 @@ bool SramPorts::work() {
   const auto waiting = [this](std::size_t p) { return parameter_readers_[p].waiting(); };
   const auto turn = std::find_if(parameters_.begin(), parameters_.end(), waiting);
   if (turn != parameters_.end()) parameter_readers_[*turn].fetch();
-  return !a.waiting() && !b.waiting() && !out.waiting() && std::none_of(turn, parameters_.end(), waiting);
+  const std::array waits{a.waiting(), b.waiting(), out.waiting(),
+                         std::any_of(turn, parameters_.end(), waiting)};
+  for (std::size_t sram = 0; tap != nullptr && sram < waits.size(); ++sram) {
+    if (waits[sram]) tap->set(port_signal(sram, kWaiting), 1);
+  }
+  return waits == decltype(waits){};
 }
 
 }  // namespace fxsim::pe

@@ -41,6 +41,7 @@ class StreamReader {
   [[nodiscard]] bool waiting() const { return next_word_ != end_word_; }
   /// The last request's first element.
   [[nodiscard]] std::uint64_t first() const { return first_; }
+  void show_request(Signal signal) const;
   /// One cycle's words.
   void fetch();
   /// Ends the step: `values` become the requested elements, or none if there was no request.

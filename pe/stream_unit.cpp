@@ -40,6 +40,8 @@ void StreamUnit::on_edge() {
   if (Activity* tap = ports_.tap) {
     tap->set(kStep, stalled_ ? 0 : 1);
     tap->set(kAdvance, advances ? 1 : 0);
+    ports_.a.show_request(kRequestA);
+    ports_.b.show_request(kRequestB);
     writeback_.show(*setup_);
     if (advancing()) show(oldest, *tap);
   }

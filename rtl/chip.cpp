@@ -39,6 +39,7 @@ std::vector<PinSpec> pin_specs(const Parameters& p) {
                             {"cfg_shift_i", 8},
                             {"cfg_cap_i", 2 * data + p.at("COUNT_BITS")},
                             {"buffers_i", 8},
+                            {"served", 4},
                             {"a_q", data, a_lanes},
                             {"b_q", data, b_lanes},
                             {"u_array.results_o", p.at("ACC_BITS"), p.at("COLS")},
@@ -78,7 +79,8 @@ std::vector<PinSpec> pin_specs(const Parameters& p) {
   add(6, {"cfg_a_bits_i", "cfg_b_bits_i", "cfg_out_bits_i", "cfg_bias_bits_i", "cfg_multiplier_bits_i",
           "cfg_shift_bits_i"});
   add(16, {"a_count", "b_count", "parameter_count", "wide_count_q", "narrow_count_q"});
-  add(32, {"rows_i", "cols_i", "out_begin_i", "out_end_i", "depth_i", "a_first_i", "b_first_i"});
+  add(32, {"rows_i", "cols_i", "out_begin_i", "out_end_i", "depth_i", "a_first_i", "b_first_i",
+           "u_input.first_i", "u_weight.first_i"});
   for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
     const std::string name(energy::kMemoryNames[sram]);
     const int bits = p.at(sram_parameter(sram, "_WORD_BITS")) * p.at(sram_parameter(sram, "_BANKS"));

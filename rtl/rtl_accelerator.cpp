@@ -180,6 +180,15 @@ void RtlAccelerator::show() {
     tap.set(signal, static_cast<std::int64_t>(pin.get()));
     return pin.get() != 0;
   };
+  const auto request = [&](pe::Signal signal, const Pin& count, const Pin& first) {
+    if (count.get() != 0)
+      tap.lanes[signal] = {static_cast<std::int64_t>(count.get()), static_cast<std::int64_t>(first.get())};
+  };
+  request(pe::kRequestA, a_count_, a_first_);
+  request(pe::kRequestB, b_count_, b_first_);
+  for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) {
+    if ((served_.get() >> sram & 1) == 0) tap.set(port_signal(sram, pe::kWaiting), 1);
+  }
   const bool steps = flag(pe::kStep, step_);
   if (advancing_.get() != 0) {
     tap.set(pe::kAdvance, steps ? 1 : 0);

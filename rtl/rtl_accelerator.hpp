@@ -62,12 +62,15 @@ class RtlAccelerator : public models::Periphery {
   Pin vector_start_ = chip_.pin("vector_start_o");
   Pin unit_start_ = chip_.pin("start");
   Pin running_ = chip_.pin("running");
+  Pin served_ = chip_.pin("served");
   Pin step_ = chip_.pin("step");
   Pin advancing_ = chip_.pin("advancing");
   Pin a_ = chip_.pin("a_q");
   Pin b_ = chip_.pin("b_q");
   Pin a_count_ = chip_.pin("a_count");
   Pin b_count_ = chip_.pin("b_count");
+  Pin a_first_ = chip_.pin("u_input.first_i");
+  Pin b_first_ = chip_.pin("u_weight.first_i");
   Pin parameter_count_ = chip_.pin("parameter_count");
   Pin array_last_ = chip_.pin("u_array.last_i");
   Pin array_valid_ = chip_.pin("u_array.valid_o");

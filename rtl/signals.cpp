@@ -57,8 +57,8 @@ void name_element(const Cycle& cycle, std::size_t signal, const Place& place, Mi
 SignalName name_of(std::size_t signal, bool on_array) {
   if (is_port(signal)) {
     constexpr std::array kUnits{"stream_reader", "stream_reader", "stream_writer", "parameter_port"};
-    constexpr std::array<const char*, kPortSignals> kNames{"valid",   "ready", "buffer",
-                                                           "address", "words", "data"};
+    constexpr std::array<const char*, kPortSignals> kNames{"valid", "ready", "buffer", "address",
+                                                           "words", "data",  "waiting"};
     const std::size_t sram = (signal - kFirstPortSignal) / kPortSignals;
     const std::size_t part = (signal - kFirstPortSignal) % kPortSignals;
     return {part == pe::kBuffer ? "sequencer" : kUnits.at(sram),
@@ -67,6 +67,8 @@ SignalName name_of(std::size_t signal, bool on_array) {
   const char* control = on_array ? "matrix_control" : "projection_control";
   const std::map<std::size_t, SignalName> names{{pe::kDmaStart, {"sequencer", "dma_start"}},
                                                 {pe::kUnitStart, {"sequencer", "unit_start"}},
+                                                {pe::kRequestA, {control, "input_request"}},
+                                                {pe::kRequestB, {control, "weight_request"}},
                                                 {pe::kOperandA, {"stream_reader", "input_elements"}},
                                                 {pe::kOperandB, {"stream_reader", "weight_elements"}},
                                                 {pe::kArrayLast, {control, "array_last"}},

@@ -76,6 +76,17 @@ std::set<std::string> modules_in(std::string text) {
   return names;
 }
 
+/// Verilator cuts a path in a `line directive at its first space, and would blame a file that does not exist.
+std::string without_spaces_in_paths(const std::string& text) {
+  std::istringstream lines(text);
+  std::string mended;
+  for (std::string line; std::getline(lines, line); mended += line + "\n") {
+    if (!line.starts_with("`line ") || line.find('"') == std::string::npos) continue;
+    std::replace(&line[line.find('"')], &line[line.rfind('"')], ' ', '_');
+  }
+  return mended;
+}
+
 fs::path cache_folder() {
   const auto variable = [](const char* name) {
     return fs::path(std::getenv(name) != nullptr ? std::getenv(name) : "");
@@ -96,7 +107,7 @@ Sources gather_sources(const std::vector<fs::path>& paths) {
   if (paths.empty()) return sources;
   std::vector<std::string> arguments{"-E"};
   for (const fs::path& path : paths) add_arguments(path, arguments);
-  std::string text = run_verilator(arguments);
+  std::string text = without_spaces_in_paths(run_verilator(arguments));
 
   std::vector<std::string> ours;
   for (const auto& file : sources.files) ours.push_back(fs::path(file.first).stem().string());

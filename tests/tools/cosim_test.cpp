@@ -71,8 +71,7 @@ TEST_CASE("cosim exits with 1 on a mismatch, explains it and writes its waveform
 TEST_CASE("cosim times out on RTL that loops within a cycle") {
   Bench bench;
   const Finished run = bench.with_mac(
-      "endmodule",
-      "int n; always @(posedge clk_i) while (rst_ni && en_i && input_i != 0) n = $random; endmodule",
+      "endmodule", "always @(posedge clk_i) while (rst_ni && en_i && input_i != 0) $fflush; endmodule",
       {"--timeout", "1"});
   CHECK(run.status == 1);
   CHECK(Json::parse(run.output)["timed_out"] == true);
@@ -86,7 +85,7 @@ TEST_CASE("cosim exits with 2 for RTL that does not compile or replaces nothing,
     CHECK(run.output.empty());
     CHECK_THAT(run.errors, Contains(message));
   };
-  check(bench.with_mac("assign product = x * w;", "assign product = x * ;"), "my rtl/mac.sv:");
+  check(bench.with_mac("assign product = x * w;", "assign product = x * ;"), "my_rtl/mac.sv:");
   check(bench.with_mac("module fx_mac", "module my_mac"), "no module there replaces one of ours");
   check(bench.cosim({"--rtl", "none.sv"}), "none.sv: cannot be read");
   check(bench.cosim({}, "PATH=/nowhere"), "cosim needs Verilator");
