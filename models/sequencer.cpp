@@ -45,6 +45,7 @@ void Sequencer::issue() {
   if (!queue_.empty() && now >= next_slot_ &&
       std::visit([this](const auto& instruction) { return try_issue(instruction); }, queue_.front())) {
     queue_.pop();
+    if (tap != nullptr) tap->set(pe::kInstructionReady, 1);
     next_slot_ = now + clock_.period();
   }
   if (now < next_slot_) retry_.notify(next_slot_ - now);
@@ -61,7 +62,10 @@ bool Sequencer::try_issue(const memory::Transfer& transfer) {
 bool Sequencer::try_issue(const pe::Command& command) {
   if (command_ || (transfer_ && share_a_buffer(*transfer_, command))) return false;
   unit_->start(command_.emplace(command));
-  if (tap != nullptr) tap->set(pe::kUnitStart, 1);
+  if (tap != nullptr) {
+    tap->set(pe::kUnitStart, 1);
+    tap->set(pe::kVectorStart, unit_ == units_[static_cast<std::size_t>(traces::Unit::vector)] ? 1 : 0);
+  }
   return true;
 }
 

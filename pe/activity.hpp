@@ -15,8 +15,10 @@ enum PortSignal : std::size_t { kValid, kReady, kBuffer, kAddress, kWords, kData
 
 /// Causes come before their effects, so that the first to differ in a cycle points to the unit at fault.
 enum Signal : std::size_t {
+  kInstructionReady,
   kDmaStart,
   kUnitStart,
+  kVectorStart,
   /// What a step asks of a reader, in two lanes: how many elements, and from which.
   kRequestA,
   kRequestB,
@@ -35,6 +37,7 @@ enum Signal : std::size_t {
   kFirstPortSignal,
   kStep = kFirstPortSignal + kStreamSrams * kPortSignals,
   kAdvance,
+  kProjectionReady,
   kProjected,
   kSignalCount
 };

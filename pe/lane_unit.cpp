@@ -50,6 +50,12 @@ void LaneUnit::request(std::size_t slot, bool /*advancing*/) {
 
 void LaneUnit::receive(std::size_t slot) { ports_.take_parameters(tags_[slot].parameters); }
 
+void LaneUnit::show(std::size_t slot, Activity& tap) const {
+  StreamUnit::show(slot, tap);
+  // It is sent a beat whenever it can take one.
+  tap.set(kProjectionReady, tap.lanes[kOperandA].empty() ? 0 : 1);
+}
+
 bool LaneUnit::advance(std::size_t slot, const Beat& beat) {
   const Tag& tag = tags_[slot];
   if (const std::size_t count = beat.a.size(); count != 0) {

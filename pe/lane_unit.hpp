@@ -30,6 +30,7 @@ class LaneUnit : public StreamUnit {
   void request(std::size_t slot, bool advancing) override;
   void receive(std::size_t slot) override;
   bool advance(std::size_t slot, const Beat& beat) override;
+  void show(std::size_t slot, Activity& tap) const override;
   [[nodiscard]] bool is_last(int pass) const { return pass + 1 == static_cast<int>(setup().passes.size()); }
 
   std::uint64_t lanes_;

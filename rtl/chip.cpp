@@ -65,6 +65,8 @@ std::vector<PinSpec> pin_specs(const Parameters& p) {
           "finishes_i",
           "dma_done_i",
           "vector_done_i",
+          "instruction_ready_o",
+          "u_projection.ready_o",
           "dma_start_o",
           "vector_start_o",
           "start",
@@ -176,7 +178,7 @@ void Pin::get_lanes(std::size_t count, bool is_signed, std::vector<std::int64_t>
   }
 }
 
-Chip::Chip(const Parameters& parameters, const Sources& sources, bool optimize) {
+Chip::Chip(const Parameters& parameters, const Sources& sources, bool optimize, std::uint64_t seed) {
   const std::vector<PinSpec> specs = pin_specs(parameters);
   std::string addresses;
   for (const PinSpec& pin : specs) addresses += fmt::format("  *pins++ = &top.{};\n", pin.port());
@@ -184,14 +186,10 @@ Chip::Chip(const Parameters& parameters, const Sources& sources, bool optimize) 
   files["fx_cosim.sv"] = top_module(parameters, specs);
   files["library.cpp"] =
       boost::replace_first_copy(embedded_files("harness").at("library.cpp.in"), "@PINS@", addresses);
-  // What the RTL displays goes to standard error, since standard output is for results.
-  files["print.h"] =
-      "#include <cstdio>\n#define VL_PRINTF(...) std::fprintf(stderr, __VA_ARGS__)\n"
-      "#define VL_VPRINTF(...) std::vfprintf(stderr, __VA_ARGS__)\n";
   const std::filesystem::path path =
       verilate(files, {"--cc", "--exe", "--top-module", "fx_cosim", "--no-timing", "-O3", "--x-initial",
                        "unique", "--unroll-count", "4200", "-CFLAGS",
-                       "-fPIC -include ../print.h -DVL_USER_FATAL -DVL_USER_STOP -DVL_USER_FINISH "
+                       "-fPIC -DVL_USER_FATAL -DVL_USER_STOP -DVL_USER_FINISH "
                        "-fno-semantic-interposition",
                        "-LDFLAGS", "-shared -Wl,-Bsymbolic", "-MAKEFLAGS",
                        optimize ? "OPT_FAST=-O2" : "OPT_FAST=-O0"});
@@ -199,10 +197,13 @@ Chip::Chip(const Parameters& parameters, const Sources& sources, bool optimize) 
   // It stays loaded: Verilator's run time has thread-local objects that outlive a design.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) fail("{}; delete that file, and it will be built again", dlerror());
+  // To Verilator, 0 means a seed from the system.
+  const auto verilator_seed = static_cast<int>((seed - 1) % INT32_MAX + 1);
   std::vector<void*> data(specs.size());
   eval_ = reinterpret_cast<void (*)(void*)>(dlsym(library, "fxsim_eval"));
-  design_ = {reinterpret_cast<void* (*)(void**)>(dlsym(library, "fxsim_create"))(data.data()),
-             reinterpret_cast<void (*)(void*)>(dlsym(library, "fxsim_destroy"))};
+  design_ = {
+      reinterpret_cast<void* (*)(void**, int)>(dlsym(library, "fxsim_create"))(data.data(), verilator_seed),
+      reinterpret_cast<void (*)(void*)>(dlsym(library, "fxsim_destroy"))};
   for (std::size_t i = 0; i < specs.size(); ++i) {
     const Pin& pin = pins_[specs[i].name] = Pin(data[i], specs[i].lanes, specs[i].lane_bits);
     // Inputs start at random too.

@@ -36,8 +36,8 @@ class Pin {
 
 class Chip {
  public:
-  /// `optimize` trades a longer build for a faster run.
-  Chip(const Parameters& parameters, const Sources& sources, bool optimize);
+  /// `optimize` trades a longer build for a faster run. `seed` sets the registers before the reset.
+  Chip(const Parameters& parameters, const Sources& sources, bool optimize, std::uint64_t seed = 1);
 
   /// Named as in fx_core, such as "rows_i" or "u_array.results_o". Look pins up once, and keep them.
   [[nodiscard]] Pin pin(const std::string& name) const { return pins_.at(name); }

@@ -1,6 +1,7 @@
 #include "rtl/cosim_command.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <future>
 #include <nlohmann/json.hpp>
@@ -26,12 +27,31 @@ void print(const CosimRequest& request, const OrderedJson& json, const std::stri
   fmt::print("{}", request.json ? to_text(json) : text);
 }
 
+/// While this lasts, whatever the RTL prints goes to standard error: standard output is for the report.
+class DivertedOutput {
+ public:
+  DivertedOutput() { dup2(STDERR_FILENO, STDOUT_FILENO); }
+  DivertedOutput(const DivertedOutput&) = delete;
+  DivertedOutput& operator=(const DivertedOutput&) = delete;
+  ~DivertedOutput() {
+    restore();
+    close(output_);
+  }
+  void restore() const {
+    std::fflush(stdout);
+    dup2(output_, STDOUT_FILENO);
+  }
+
+ private:
+  int output_ = dup(STDOUT_FILENO);
+};
+
 /// RTL that loops within one cycle never returns to us, so another thread must end the program.
 class Watchdog {
  public:
   std::atomic<std::uint64_t> cycle = 0;
 
-  Watchdog(const CosimRequest& request, const Sources& sources)
+  Watchdog(const CosimRequest& request, const Sources& sources, const DivertedOutput& output)
       : thread_(std::async(std::launch::async, [&, this, stopped = stop_.get_future()] {
           std::uint64_t seen = UINT64_MAX;
           while (stopped.wait_for(std::chrono::seconds(request.timeout_seconds)) ==
@@ -41,11 +61,17 @@ class Watchdog {
             const std::string message =
                 fmt::format("{} did not finish cycle {} in {} s; it loops without a clock", whose(sources),
                             seen, request.timeout_seconds);
+            // Ours have no such loop, and one cycle cannot be looked into, so the suspects are the user's
+            // modules.
+            const std::string units = fmt::format("{}", fmt::join(sources.replaced, ", "));
+            output.restore();
             print(request,
                   {{"match", false},
                    {"timed_out", true},
+                   {"cycles", seen},
+                   {"rtl_cycles", seen},
                    {"replaced", sources.replaced},
-                   {"mismatch", {{"cycle", seen}, {"message", message}}}},
+                   {"mismatch", {{"cycle", seen}, {"unit", units}, {"message", message}}}},
                   "TIME-OUT: " + message + "\n");
             std::fflush(stdout);
             std::_Exit(1);
@@ -101,8 +127,8 @@ void report(const CosimRequest& request, const traces::Trace& trace, const model
   for (const auto& one : kExercised) {
     const std::uint64_t count = result.exercised.*one.member;
     json["exercised"][std::string(one.name)] = count;
-    text +=
-        fmt::format("  {:<24}{:>12}{}\n", one.name, count, count == 0 ? "  (not tested by this run)" : "");
+    text += fmt::format("  {:<24}{:>12}{}\n", one.name, count,
+                        count == 0 && !result.mismatch ? "  (not tested by this run)" : "");
   }
   if (const auto& m = result.mismatch) {
     json["mismatch"] = {{"cycle", m->cycle},
@@ -169,15 +195,21 @@ bool cosim_command(const CosimRequest& request) {
   }
   const models::Design design = fit_design(arch, trace);
   std::ignore = map_trace(trace, design);  // It may refuse the arch, and the build is long.
-  std::vector<std::filesystem::path> inputs = request.input_files(trace, arch);
-  inputs.insert(inputs.end(), request.rtl.begin(), request.rtl.end());
-  require_distinct({request.vcd}, inputs);
+  // Then it cannot take the place of any RTL, however that was reached.
+  if (request.vcd.extension() != ".vcd") fail("--vcd: {} must end in .vcd", request.vcd.string());
+  require_distinct({request.vcd}, request.input_files(trace, arch));
 
   const Sources sources = gather_sources(request.rtl);
-  Chip chip(parameters_for(design, trace), sources, /*optimize=*/!directed);
+  const std::set<std::string> used = sources.modules_under("fx_core");
+  for (const std::string& name : sources.replaced) {
+    if (!used.contains(name))
+      fail("{}: no module uses your {}, so it would not be checked", request.rtl.front().string(), name);
+  }
+  Chip chip(parameters_for(design, trace), sources, /*optimize=*/!directed, request.stall_seed);
   LockstepResult result;
   {
-    Watchdog watchdog(request, sources);
+    const DivertedOutput output;
+    Watchdog watchdog(request, sources, output);
     Progress progress("cosim", trace.samples);
     result = run_lockstep(trace, design, chip,
                           {back_pressure, request.stall_seed, request.vcd,

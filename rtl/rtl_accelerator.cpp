@@ -122,17 +122,18 @@ void RtlAccelerator::cycle() {
   pe::Activity& tap = *ports.tap;
   tap.set(pe::kDmaStart, static_cast<std::int64_t>(dma_start_.get()));
   tap.set(pe::kUnitStart, static_cast<std::int64_t>(unit_start_.get()));
-  const bool starts_vector = vector_start_.get() != 0;
+  tap.set(pe::kVectorStart, static_cast<std::int64_t>(vector_start_.get()));
+  tap.set(pe::kInstructionReady, queue_.empty() ? 0 : static_cast<std::int64_t>(instruction_ready_.get()));
   if (running_.get() != 0) {
     show();
     count();
   }
   for (std::size_t sram = 0; sram < pe::kStreamSrams; ++sram) serve(ports.ports[sram], port_pins_[sram]);
   eval(true);
-  if (tap.lane(pe::kDmaStart) != 0 || tap.lane(pe::kUnitStart) != 0) issue(starts_vector);
+  if (tap.lane(pe::kDmaStart) != 0 || tap.lane(pe::kUnitStart) != 0) issue();
 }
 
-void RtlAccelerator::issue(bool starts_vector) {
+void RtlAccelerator::issue() {
   const bool starts_dma = ports.tap->lane(pe::kDmaStart) != 0;
   if (queue_.empty() || starts_dma != std::holds_alternative<memory::Transfer>(queue_.front())) {
     throw std::runtime_error("it started an instruction that it was not given");
@@ -141,7 +142,7 @@ void RtlAccelerator::issue(bool starts_vector) {
     dma.start(std::get<memory::Transfer>(queue_.front()));
     dma_busy_ = true;
   } else {
-    if (starts_vector && layer_->unit() == traces::Unit::vector)
+    if (ports.tap->lane(pe::kVectorStart) != 0 && layer_->unit() == traces::Unit::vector)
       vector.start(std::get<pe::Command>(queue_.front()));
     tile_ = queue_.tile();
   }
@@ -198,8 +199,10 @@ void RtlAccelerator::show() {
       flag(pe::kArrayLast, array_last_);
       if (flag(pe::kArrayValid, array_valid_))
         array_results_.get_lanes(kAllLanes, true, tap.lanes[pe::kArrayResults]);
-    } else if (steps && projection_valid_.get() != 0) {
-      projected_.get_lanes(kAllLanes, true, tap.lanes[pe::kProjected]);
+    } else {
+      flag(pe::kProjectionReady, projection_ready_);
+      if (steps && projection_valid_.get() != 0)
+        projected_.get_lanes(kAllLanes, true, tap.lanes[pe::kProjected]);
     }
   }
   const std::size_t count = wide_count_.get();

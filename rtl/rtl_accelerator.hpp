@@ -39,7 +39,7 @@ class RtlAccelerator : public models::Periphery {
   void on_vector_done() { vector_done_ = true; }
   void eval(bool clock);
   void offer();
-  void issue(bool starts_vector);
+  void issue();
   void serve(pe::Port& port, PortPins& pins);
   void show();
   void count();
@@ -58,6 +58,8 @@ class RtlAccelerator : public models::Periphery {
   Pin clock_ = chip_.pin("clk_i");
   Pin dma_done_pin_ = chip_.pin("dma_done_i");
   Pin vector_done_pin_ = chip_.pin("vector_done_i");
+  Pin instruction_ready_ = chip_.pin("instruction_ready_o");
+  Pin projection_ready_ = chip_.pin("u_projection.ready_o");
   Pin dma_start_ = chip_.pin("dma_start_o");
   Pin vector_start_ = chip_.pin("vector_start_o");
   Pin unit_start_ = chip_.pin("start");

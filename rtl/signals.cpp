@@ -65,7 +65,10 @@ SignalName name_of(std::size_t signal, bool on_array) {
             fmt::format("{}_{}", energy::kMemoryNames[sram], kNames.at(part))};
   }
   const char* control = on_array ? "matrix_control" : "projection_control";
-  const std::map<std::size_t, SignalName> names{{pe::kDmaStart, {"sequencer", "dma_start"}},
+  const std::map<std::size_t, SignalName> names{{pe::kInstructionReady, {"sequencer", "instruction_ready"}},
+                                                {pe::kVectorStart, {"core", "vector_start"}},
+                                                {pe::kProjectionReady, {"projection", "ready"}},
+                                                {pe::kDmaStart, {"sequencer", "dma_start"}},
                                                 {pe::kUnitStart, {"sequencer", "unit_start"}},
                                                 {pe::kRequestA, {control, "input_request"}},
                                                 {pe::kRequestB, {control, "weight_request"}},

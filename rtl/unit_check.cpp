@@ -142,11 +142,12 @@ UnitResult check_unit(const std::string& unit, const models::Arch& arch, const S
                 "unique", "-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"});
   const TemporaryFolder folder;
   for (const auto& [name, text] : vector_files(vectors, simulation_seed)) write_file(folder / name, text);
-  const Finished run =
-      run_program("timeout",
-                  {"--foreground", std::to_string(seconds_allowed(vectors)), program.string(), "+no_fatal",
-                   "+verilator+rand+reset+2", fmt::format("+verilator+seed+{}", simulation_seed)},
-                  folder / "");
+  // In the user's folder, where their RTL may read files.
+  const Finished run = run_program(
+      "timeout",
+      {"--foreground", std::to_string(seconds_allowed(vectors)), program.string(), "+no_fatal",
+       "+verilator+rand+reset+2", fmt::format("+verilator+seed+{}", simulation_seed),
+       "+stimulus=" + (folder / "stimulus.hex").string(), "+expected=" + (folder / "expected.hex").string()});
   return result_of(run, vectors);
 }
 

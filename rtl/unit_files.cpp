@@ -11,39 +11,15 @@
 namespace fxsim::rtl {
 namespace {
 
-/// The identifiers outside its line comments.
-std::set<std::string> names_in(const std::string& text) {
-  std::set<std::string> names;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    line = line.substr(0, line.find("//"));
-    std::ranges::replace_if(
-        line, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
-    std::istringstream words(line);
-    for (std::string word; words >> word;) names.insert(word);
-  }
-  return names;
-}
-
 /// The files of a module and of those under it.
 Files files_under(const std::string& top, const Sources& sources) {
-  const Files ours = built_in_modules();
-  Files used;
-  bool uses_theirs = false;
-  for (std::set<std::string> names{top}; !names.empty();) {
-    const std::string name = names.extract(names.begin()).value();
-    const bool replaced = std::ranges::count(sources.replaced, name) != 0;
-    uses_theirs = uses_theirs || replaced;
-    for (const auto& [file, text] : sources.files) {
-      const bool declares = replaced ? !ours.contains(file) : file == name + ".sv";
-      if (declares && used.emplace(file, text).second) names.merge(names_in(text));
-    }
-  }
-  if (!sources.replaced.empty() && !uses_theirs) {
+  const std::set<std::string> used = sources.modules_under(top);
+  const auto is_used = [&](const std::string& name) { return used.contains(name); };
+  if (!sources.replaced.empty() && std::ranges::none_of(sources.replaced, is_used)) {
     fail("your RTL replaces {}, which {} does not use; check the unit that does",
          fmt::join(sources.replaced, ", "), top);
   }
-  return used;
+  return sources.files_under(top);
 }
 
 /// A line of `pattern` for each port, in which {0} is its name, {1} its bits in a lane, and {2} its lanes.

@@ -7,6 +7,7 @@
 #include <boost/uuid/uuid_io.hpp>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "rtl/embedded.hpp"
 #include "support/error.hpp"
@@ -53,27 +54,36 @@ void add_arguments(const fs::path& given, std::vector<std::string>& arguments) {
     arguments.push_back(path.string());
     return;
   }
-  std::set<std::string> files;
+  // A package must come before its users.
+  std::set<std::pair<bool, std::string>> files;
   for (const fs::path& file : fs::directory_iterator(path)) {
-    if (is_rtl(file)) files.insert(file.string());
+    if (!is_rtl(file) || fs::is_empty(file)) continue;
+    files.emplace(MappedFile(file).bytes().find("endpackage") == std::string_view::npos, file.string());
   }
   if (files.empty()) fail("{}: the folder has no .sv or .v file", given.string());
   arguments.push_back("-I" + path.string());
-  arguments.insert(arguments.end(), files.begin(), files.end());
+  for (const auto& file : files) arguments.push_back(file.second);
 }
 
-/// The modules that preprocessed text, which has no comments, declares.
-std::set<std::string> modules_in(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return c == '(' || c == '#' || c == ';'; }, ' ');
-  std::istringstream words(text);
-  std::set<std::string> names;
-  for (std::string word; words >> word;) {
-    if (word != "module") continue;
-    while (words >> word && (word == "automatic" || word == "static")) continue;
-    names.insert(word);
+/// The modules that text with only line comments declares, each with the identifiers in it.
+std::map<std::string, std::set<std::string>> modules_in(const std::string& text) {
+  std::map<std::string, std::set<std::string>> modules;
+  std::set<std::string>* body = nullptr;
+  bool names_module = false;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    line = line.starts_with("`line") ? "" : line.substr(0, line.find("//"));
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
+    std::istringstream words(line);
+    for (std::string word; words >> word;) {
+      if (word == "automatic" || word == "static") continue;
+      if (std::exchange(names_module, word == "module" && body == nullptr)) body = &modules[word];
+      if (word == "endmodule") body = nullptr;
+      if (body != nullptr) body->insert(word);
+    }
   }
-  return names;
+  return modules;
 }
 
 /// Verilator cuts a path in a `line directive at its first space, and would blame a file that does not exist.
@@ -102,6 +112,28 @@ fs::path cache_folder() {
 
 Files built_in_modules() { return embedded_files("hdl"); }
 
+std::set<std::string> Sources::modules_under(const std::string& top) const {
+  std::map<std::string, std::set<std::string>> modules;
+  for (const auto& file : files) modules.merge(modules_in(file.second));
+  std::set<std::string> used;
+  for (std::set<std::string> names{top}; !names.empty();) {
+    const std::string name = names.extract(names.begin()).value();
+    if (modules.contains(name) && used.insert(name).second) names.merge(modules[name]);
+  }
+  return used;
+}
+
+Files Sources::files_under(const std::string& top) const {
+  const std::set<std::string> used = modules_under(top);
+  Files needed;
+  for (const auto& file : files) {
+    for (const auto& module : modules_in(file.second)) {
+      if (used.contains(module.first)) needed.insert(file);
+    }
+  }
+  return needed;
+}
+
 Sources gather_sources(const std::vector<fs::path>& paths) {
   Sources sources{built_in_modules(), {}};
   if (paths.empty()) return sources;
@@ -111,7 +143,7 @@ Sources gather_sources(const std::vector<fs::path>& paths) {
 
   std::vector<std::string> ours;
   for (const auto& file : sources.files) ours.push_back(fs::path(file.first).stem().string());
-  for (const std::string& name : modules_in(text)) {
+  for (const auto& [name, body] : modules_in(text)) {
     if (sources.files.erase(name + ".sv") != 0) sources.replaced.push_back(name);
   }
   if (sources.replaced.empty()) {
@@ -129,11 +161,11 @@ fs::path verilate(const Files& files, std::vector<std::string> arguments) {
                                      "-Wno-TIMESCALEMOD", "--Mdir", "obj", "-o", "product"});
   for (const auto& [name, text] : files) {
     key += fmt::format("{}:{}", text.size(), text);
-    if (!name.ends_with(".svh") && !name.ends_with(".h")) arguments.push_back(name);
+    if (!name.ends_with(".svh")) arguments.push_back(name);
   }
   key += fmt::format("{}", fmt::join(arguments, "\n"));
   fs::path cached = fs::absolute(cache_folder() / to_string(boost::uuids::name_generator_sha1({})(key)));
-  if (fs::exists(cached)) return cached;
+  if (fs::exists(cached) && !fs::is_empty(cached)) return cached;
 
   StagedFile product(cached);
   fmt::print(stderr, "fxsim: building the RTL with Verilator; later runs of this design will not need to\n");

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,11 @@ using Files = std::map<std::string, std::string>;
 struct Sources {
   Files files;
   std::vector<std::string> replaced;
+
+  /// `top`, and the modules that it names, directly or through others.
+  [[nodiscard]] std::set<std::string> modules_under(const std::string& top) const;
+  /// The files that declare those.
+  [[nodiscard]] Files files_under(const std::string& top) const;
 };
 
 /// Each path is a .sv or .v file, a folder of them, or a .f list. Fails if there are paths, but none of their

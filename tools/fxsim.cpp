@@ -80,7 +80,9 @@ void add_cosim(CLI::App& app, rtl::CosimRequest& request) {
       .add_option("--back-pressure", request.back_pressure,
                   "The share of cycles in which each SRAM port is not ready (default 0; 0.2 with no TRACE)")
       ->excludes(unit);
-  cosim.add_option("--seed", request.stall_seed, "Seeds the back-pressure, or a unit's vectors")
+  cosim
+      .add_option("--seed", request.stall_seed,
+                  "Seeds the back-pressure and the registers before reset, or a unit's vectors")
       ->capture_default_str();
   cosim.add_option("--vcd", request.vcd, "Where the waveform around a mismatch goes")
       ->capture_default_str()

@@ -46,9 +46,12 @@ module fx_testbench;
 
   always #5 clk_i = ~clk_i;
 
+  string path;
   initial begin
-    stimulus = $fopen("stimulus.hex", "r");
-    expected = $fopen("expected.hex", "r");
+    if (!$value$plusargs("stimulus=%s", path)) path = "stimulus.hex";
+    stimulus = $fopen(path, "r");
+    if (!$value$plusargs("expected=%s", path)) path = "expected.hex";
+    expected = $fopen(path, "r");
     if (stimulus == 0 || expected == 0) conclude(1'b0, "FAIL: run this in the folder of the .hex files");
     read_word(stimulus);
     random = word[31:0];

@@ -55,7 +55,7 @@ void check_random_traces(const Settings& settings) {
     }
     const models::Design design = fit_design(arch, trace);
     const double back_pressure = trial % 2 == 0 ? 0.3 : 0;
-    Chip chip(parameters, sources, false);
+    Chip chip(parameters, sources, false, trial);
     const LockstepResult result =
         run_lockstep(trace, design, chip, {back_pressure, static_cast<std::uint64_t>(trial)});
     CAPTURE(trial);
@@ -161,6 +161,8 @@ TEST_CASE("bugs planted in the write-back and the projection are caught and name
 
 TEST_CASE("bugs planted in the ports and the sequencer are caught and named", "[.long]") {
   require_caught({
+      {"the vector unit starts on every command", "fx_core", "vector_start_o = start & on_vector",
+       "vector_start_o = start", "core.vector_start"},
       {"toward zero floors", "fx_writeback", "product[ProductBits-1] & (half | more)", "1'b0",
        "writeback.results"},
       {"a root one bit short", "fx_projection_scale", "{scale_o[SCALE_BITS-2:0], roots}",

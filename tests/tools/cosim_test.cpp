@@ -37,7 +37,7 @@ class Bench : public test::Scratch {
 
 TEST_CASE("cosim takes the user's module in place of ours, and builds it once") {
   Bench bench;
-  const Finished first = bench.with_mac("endmodule", "initial $display(\"hello\"); endmodule");
+  const Finished first = bench.with_mac("endmodule", "initial $fdisplay(1, \"hello\"); endmodule");
   CAPTURE(first.errors);
   REQUIRE(first.status == 0);
   const Json report = Json::parse(first.output);
@@ -87,6 +87,9 @@ TEST_CASE("cosim exits with 2 for RTL that does not compile or replaces nothing,
   };
   check(bench.with_mac("assign product = x * w;", "assign product = x * ;"), "my_rtl/mac.sv:");
   check(bench.with_mac("module fx_mac", "module my_mac"), "no module there replaces one of ours");
+  check(bench.with_mac("module fx_mac", "module fx_pe; endmodule module fx_mac"),
+        "no module uses your fx_mac");
+  check(bench.cosim({"--rtl", "my rtl", "--vcd", "my rtl/mac.sv"}), "must end in .vcd");
   check(bench.cosim({"--rtl", "none.sv"}), "none.sv: cannot be read");
   check(bench.cosim({}, "PATH=/nowhere"), "cosim needs Verilator");
 }
