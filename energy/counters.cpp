@@ -1,5 +1,7 @@
 #include "energy/counters.hpp"
 
+#include <fmt/core.h>
+
 #include <stdexcept>
 
 namespace fxsim::energy {
@@ -28,6 +30,21 @@ Counters Counters::since(const Counters& earlier) const {
   Counters difference = *this;
   each_pair(difference, earlier, [](std::uint64_t& count, std::uint64_t before) { count -= before; });
   return difference;
+}
+
+std::optional<CountDifference> first_difference(const Counters& a, const Counters& b) {
+  for (const auto& counter : kCounters) {
+    if (a.*counter.member != b.*counter.member)
+      return {{std::string(counter.name), a.*counter.member, b.*counter.member}};
+  }
+  for (std::size_t m = 0; m < kMemoryCount; ++m) {
+    for (const auto& counter : kMemoryCounters) {
+      const std::uint64_t in_a = a.memories[m].*counter.member;
+      const std::uint64_t in_b = b.memories[m].*counter.member;
+      if (in_a != in_b) return {{fmt::format("memories.{}.{}", kMemoryNames[m], counter.name), in_a, in_b}};
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace fxsim::energy

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace fxsim::energy {
@@ -50,6 +52,15 @@ struct Counters {
   [[nodiscard]] Counters since(const Counters& earlier) const;
   friend bool operator==(const Counters&, const Counters&) = default;
 };
+
+struct CountDifference {
+  /// As in reports, such as "memories.input.word_reads".
+  std::string name;
+  std::uint64_t a = 0;
+  std::uint64_t b = 0;
+};
+
+[[nodiscard]] std::optional<CountDifference> first_difference(const Counters& a, const Counters& b);
 
 /// A counter's key in reports, in which a dot means nesting, and its meaning.
 template <class Set>

@@ -5,24 +5,10 @@
 namespace fxsim::models {
 namespace {
 
-template <class Set>
-std::optional<std::string> differing(const auto& counters, const Set& a, const Set& b) {
-  for (const auto& counter : counters) {
-    if (a.*counter.member != b.*counter.member) {
-      return fmt::format("{} is {} against {}", counter.name, a.*counter.member, b.*counter.member);
-    }
-  }
-  return std::nullopt;
-}
-
 std::string difference(const LayerResult& a, const LayerResult& b) {
-  if (auto counter = differing(energy::kCounters, a.counters, b.counters)) return *counter;
-  for (std::size_t m = 0; m < energy::kMemoryCount; ++m) {
-    if (auto counter = differing(energy::kMemoryCounters, a.counters.memories[m], b.counters.memories[m])) {
-      return fmt::format("memories.{}.{}", energy::kMemoryNames[m], *counter);
-    }
-  }
-  return "the Lyapunov energies differ";
+  const auto count = first_difference(a.counters, b.counters);
+  return count ? fmt::format("{} is {} against {}", count->name, count->a, count->b)
+               : "the Lyapunov energies differ";
 }
 
 }  // namespace

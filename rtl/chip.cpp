@@ -186,13 +186,11 @@ Chip::Chip(const Parameters& parameters, const Sources& sources, bool optimize, 
   files["fx_cosim.sv"] = top_module(parameters, specs);
   files["library.cpp"] =
       boost::replace_first_copy(embedded_files("harness").at("library.cpp.in"), "@PINS@", addresses);
-  const std::filesystem::path path =
-      verilate(files, {"--cc", "--exe", "--top-module", "fx_cosim", "--no-timing", "-O3", "--x-initial",
-                       "unique", "--unroll-count", "4200", "-CFLAGS",
-                       "-fPIC -DVL_USER_FATAL -DVL_USER_STOP -DVL_USER_FINISH "
-                       "-fno-semantic-interposition",
-                       "-LDFLAGS", "-shared -Wl,-Bsymbolic", "-MAKEFLAGS",
-                       optimize ? "OPT_FAST=-O2" : "OPT_FAST=-O0"});
+  const std::filesystem::path path = verilate(
+      files, {"--cc", "--exe", "--top-module", "fx_cosim", "--no-timing", "-O3", "--x-initial", "unique",
+              "--unroll-count", "4200", "-CFLAGS",
+              "-fPIC -DVL_USER_FATAL -DVL_USER_STOP -DVL_USER_FINISH -fno-semantic-interposition", "-LDFLAGS",
+              "-shared -Wl,-Bsymbolic", "-MAKEFLAGS", optimize ? "OPT_FAST=-O2" : "OPT_FAST=-O0"});
 
   // It stays loaded: Verilator's run time has thread-local objects that outlive a design.
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

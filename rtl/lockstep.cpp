@@ -21,24 +21,10 @@ constexpr std::array kSeenAtPins{&Counters::cycles,     &Counters::compute_cycle
                                  &Counters::macs,       &Counters::zero_macs,
                                  &Counters::writebacks, &Counters::writeback_overflows};
 
-/// The name of the first count that differs, with the two values.
-std::optional<std::tuple<std::string, uint64_t, uint64_t>> differing_count(const Counters& model,
-                                                                           const Counters& rtl) {
-  for (const auto& counter : energy::kCounters) {
-    const bool seen = std::find(kSeenAtPins.begin(), kSeenAtPins.end(), counter.member) != kSeenAtPins.end();
-    if (seen && model.*counter.member != rtl.*counter.member) {
-      return {{std::string(counter.name), model.*counter.member, rtl.*counter.member}};
-    }
-  }
-  for (std::size_t m = 0; m < energy::kMemoryCount; ++m) {
-    for (const auto& counter : energy::kMemoryCounters) {
-      const uint64_t expected = model.memories[m].*counter.member;
-      const uint64_t found = rtl.memories[m].*counter.member;
-      if (expected != found)
-        return {{fmt::format("memories.{}.{}", energy::kMemoryNames[m], counter.name), expected, found}};
-    }
-  }
-  return std::nullopt;
+Counters seen_at_pins(const Counters& all) {
+  Counters seen{.memories = all.memories};
+  for (const auto member : kSeenAtPins) seen.*member = all.*member;
+  return seen;
 }
 
 class Lockstep {
@@ -130,10 +116,11 @@ class Lockstep {
     result_.rtl_cycles += rtl_counters_.cycles;
     coverage_.counts.accumulator_overflows += model_counters_.accumulator_overflows;
 
-    if (const auto count = differing_count(model_counters_, rtl_counters_); count && !result_.mismatch) {
-      Mismatch& mismatch = at_fault("core", std::get<0>(*count));
-      mismatch.expected = static_cast<std::int64_t>(std::get<1>(*count));
-      mismatch.found = static_cast<std::int64_t>(std::get<2>(*count));
+    const auto count = first_difference(seen_at_pins(model_counters_), seen_at_pins(rtl_counters_));
+    if (count && !result_.mismatch) {
+      Mismatch& mismatch = at_fault("core", count->name);
+      mismatch.expected = static_cast<std::int64_t>(count->a);
+      mismatch.found = static_cast<std::int64_t>(count->b);
     }
     if (result_.mismatch && waveform.empty()) keep_waveform();
     return !result_.mismatch;
