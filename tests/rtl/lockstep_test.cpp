@@ -175,7 +175,7 @@ TEST_CASE("bugs planted in the ports and the sequencer are caught and named", "[
       {"biases are never negative", "fx_parameter_port", "k != 0 || bias_signed_i", "k != 0",
        "parameter_port.biases"},
       {"a buffer is used while it loads", "fx_sequencer", "(dma_busy ? dma_buffers_q : '0)", "8'd0",
-       "sequencer.unit_start"},
+       "sequencer.instruction_ready"},
       {"the drain chain is not reset", "fx_pe", "finished_o <= 1'b0;", "finished_o <= 1'b1;",
        "pe_array.valid"},
   });
