@@ -14,7 +14,8 @@ target_include_directories(fxsim_libtorch SYSTEM INTERFACE ${TORCH_API_INCLUDE_D
 target_link_libraries(fxsim_libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${TORCH_C10_LIBRARY} PkgConfig::TORCH_NEEDS)
 
 # Only these include training/libtorch.hpp, which costs seconds a file.
-set(heavy training/batched_matmul.cpp training/evaluation.cpp training/forward.cpp training/trainer.cpp)
+set(heavy
+  training/batched_matmul.cpp training/descent.cpp training/evaluation.cpp training/forward.cpp training/trainer.cpp)
 # Their inner loops must vectorize. These options change no result.
 set(vectorized
   data/sequences.cpp ptq/grid.cpp ptq/kernels.cpp ptq/statistics.cpp ptq/weights.cpp ptq4snn/activity.cpp

@@ -5,20 +5,9 @@
 
 #include "workloads/recipe.hpp"
 #include "workloads/training/evaluation.hpp"
+#include "workloads/training/progress.hpp"
 
 namespace fxsim::workloads {
-
-/// A step is shared among at most this many threads.
-inline constexpr int kTrainingShards = 4;
-
-/// The current epoch so far.
-struct Progress {
-  int epoch = 0;  ///< From 1.
-  double mean_loss = 0;
-  Tally tally;
-  bool epoch_done = false;
-  double share_done = 0;  ///< Of the whole run.
-};
 
 /// Gives the model seeded weights, calibrates its Vmax from them if it projects, and trains it on the
 /// samples, which must have labels. `report` is called after every step.
