@@ -45,7 +45,7 @@ std::string in_words(const models::FirstOverflow& first, const models::Results& 
 
 OrderedJson diagnosis_json(const models::Diagnosis& diagnosis, const models::Results& results) {
   OrderedJson json = OrderedJson::object();
-  if (diagnosis.correct) json["accuracy_without_overflow"] = share(*diagnosis.correct, results.samples);
+  if (diagnosis.correct) json["accuracy_without_overflow"] = share(*diagnosis.correct, results.labelled());
   if (const auto& first = diagnosis.first_overflow) {
     OrderedJson& where =
         json["first_overflow"] = {{"layer", results.layers[first->op].name},
@@ -94,8 +94,8 @@ std::string diagnosis_table(const models::Diagnosis& diagnosis, const models::Re
   if (diagnosis.correct && results.correct) {
     text += labelled(
         "accuracy",
-        fmt::format("{}, and {} with no overflow", percent(share(*results.correct, results.samples), 2),
-                    percent(share(*diagnosis.correct, results.samples), 2)),
+        fmt::format("{}, and {} with no overflow", percent(share(*results.correct, results.labelled()), 2),
+                    percent(share(*diagnosis.correct, results.labelled()), 2)),
         kIndent);
   }
   return section(kTitle, text);

@@ -149,6 +149,10 @@ OrderedJson document(const PricedRun& run, const OrderedJson& arch) {
     json["accuracy"] = *accuracy;
     json["correct"] = *results.correct;
   }
+  if (results.segmentation) {
+    json["labelled_positions"] = results.labelled();
+    json["miou"] = results.segmentation->miou();
+  }
   if (results.outputs_crc32) json["outputs_crc32"] = *results.outputs_crc32;
   json.update(counters_json(run, results.totals));
   json["time_ms"] = run.seconds() * kMsPerSecond;

@@ -36,7 +36,7 @@ double PricedRun::power_mw() const {
 
 std::optional<double> PricedRun::accuracy() const {
   if (!results.correct) return std::nullopt;
-  return share(*results.correct, results.samples);
+  return share(*results.correct, results.labelled());
 }
 
 std::optional<models::ProjectionAudit> PricedRun::projection() const {

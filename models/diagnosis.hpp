@@ -54,7 +54,7 @@ struct Diagnosis {
   /// One for each op.
   std::vector<LayerDiagnosis> layers;
   std::optional<FirstOverflow> first_overflow;
-  /// Samples that would be right with no overflow, where the trace has labels.
+  /// Samples, or positions, that would be right with no overflow, where the trace has labels.
   std::optional<std::uint64_t> correct;
 
   friend bool operator==(const Diagnosis&, const Diagnosis&) = default;

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "fixed/projection.hpp"
@@ -12,8 +13,30 @@ using fixed::UnsignedWide;
 using fixed::Value;
 using traces::TensorId;
 
+namespace {
+
 /// Outputs are looked up this many values at a time.
 constexpr std::size_t kPiece = std::size_t{1} << 16;
+
+/// Which score has the largest real value; the first on a tie.
+std::size_t largest(std::span<const std::int64_t> scores, const std::vector<double>& scale) {
+  if (scale.size() <= 1) return std::ranges::max_element(scores) - scores.begin();
+  // Scales are decimals, so 1 x 0.3 and 3 x 0.1 are a tie, though their doubles differ.
+  constexpr double kNoise = 0x1p-50;
+  std::size_t best = 0;
+  double greatest = static_cast<double>(scores[0]) * scale[0];
+  for (std::size_t first = 0; first < scores.size(); first += scale.size()) {
+    for (std::size_t channel = 0; channel < scale.size(); ++channel) {
+      const double real = static_cast<double>(scores[first + channel]) * scale[channel];
+      if (real - greatest <= kNoise * std::abs(greatest)) continue;
+      best = first + channel;
+      greatest = real;
+    }
+  }
+  return best;
+}
+
+}  // namespace
 
 Observer::Observer(const traces::Trace& trace, const RunOptions& options)
     : trace_(&trace),
@@ -127,18 +150,12 @@ void Observer::classify(std::uint64_t sample, std::uint64_t step, std::span<cons
   for (std::size_t i = 0; i < values.size(); ++i) scores[i] += tensor.format.decode(values[i]);
   if (step + 1 < trace_->steps) return;
 
-  const auto real = [&](std::size_t i) {
-    return static_cast<double>(scores[i]) *
-           (tensor.scale.size() > 1 ? tensor.scale[i % tensor.scale.size()] : 1);
-  };
-  // Scales are decimals, so 1 x 0.3 and 3 x 0.1 are a tie, though their doubles differ.
-  const double noise = tensor.scale.size() > 1 ? 0x1p-50 : 0;
-  std::size_t best = 0;
-  for (std::size_t i = 1; i < scores.size(); ++i)
-    best = real(i) - real(best) > noise * std::abs(real(best)) ? i : best;
-  Value label = 0;
-  trace_->labels->read(sample, {&label, 1});
-  if (best == static_cast<std::size_t>(label)) ++correct_;
+  const std::size_t positions = trace_->label_positions;
+  const std::size_t classes = scores.size() / positions;
+  scratch_.resize(positions);
+  trace_->labels->read(sample * positions, scratch_);
+  for (std::size_t i = 0; i < positions; ++i)
+    confusion_.add(scratch_[i], largest(std::span(scores).subspan(i * classes, classes), tensor.scale));
   scores_.erase(sample);
 }
 
@@ -152,7 +169,7 @@ void Observer::merge(const Observer& other) {
     audits_[op].least_kept = std::min(audits_[op].least_kept, other.audits_[op].least_kept);
   }
   crc_ ^= other.crc();
-  correct_ += other.correct_;
+  confusion_ += other.confusion_;
 }
 
 HiddenState Observer::hidden_state(TensorId id) const {
@@ -201,7 +218,8 @@ Results Observer::results(std::vector<energy::Counters> layers) {
     results.assumed_density = density_;
     return results;
   }
-  if (trace_->labels) results.correct = correct_;
+  if (trace_->labels) results.correct = confusion_.correct();
+  if (trace_->labels && trace_->label_positions > 1) results.segmentation = confusion_;
   results.outputs_crc32 = crc();
   results.outputs = std::move(*outputs_);
   return results;

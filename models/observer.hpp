@@ -78,7 +78,7 @@ class Observer {
   std::vector<fixed::ChannelSums> spikes_;
   std::shared_ptr<std::vector<Output>> outputs_;
   std::uint32_t crc_ = 0;
-  std::uint64_t correct_ = 0;
+  traces::Confusion confusion_;
   /// The first output, summed over the steps so far, of the samples under way.
   std::map<std::uint64_t, std::vector<std::int64_t>> scores_;
   std::vector<fixed::Value> scratch_;

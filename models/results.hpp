@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "energy/counters.hpp"
+#include "traces/confusion.hpp"
 
 namespace fxsim::models {
 
@@ -93,11 +94,16 @@ struct Results {
   std::vector<LayerResult> layers;
   /// Every hidden state, in the order that they are computed; one that is a trace input comes first.
   std::vector<HiddenState> hidden_states;
-  /// Samples whose class was their label, where the trace has labels.
+  /// Samples, or positions, whose class was their label, where the trace has labels.
   std::optional<std::uint64_t> correct;
+  /// Where it has a label for each position.
+  std::optional<traces::Confusion> segmentation;
   std::optional<std::uint32_t> outputs_crc32;
   /// Empty unless the run was asked to keep them.
   std::vector<Output> outputs;
+
+  /// What `correct` is a part of.
+  [[nodiscard]] std::uint64_t labelled() const { return segmentation ? segmentation->labelled() : samples; }
 
   friend bool operator==(const Results&, const Results&) = default;
 };

@@ -122,8 +122,10 @@ void report(const CosimRequest& request, const traces::Trace& trace, const model
     text += fmt::format("  outputs     CRC-32 {}, from the RTL\n", *result.outputs_crc32);
   }
   if (result.correct) {
-    json["accuracy"] = static_cast<double>(*result.correct) / static_cast<double>(trace.samples);
-    text += fmt::format("  accuracy    {} of {} samples, from the RTL\n", *result.correct, trace.samples);
+    json["accuracy"] =
+        static_cast<double>(*result.correct) / std::max(1.0, static_cast<double>(result.labelled));
+    text += fmt::format("  accuracy    {} of {} {}, from the RTL\n", *result.correct, result.labelled,
+                        trace.label_positions == 1 ? "samples" : "positions");
   }
   text += "Exercised\n";
   for (const auto& one : kExercised) {

@@ -52,6 +52,7 @@ class Lockstep {
       const std::vector<Counters> none(trace_.ops.size());
       const models::Results found = rtl_host_.observer.results(none);
       result_.correct = found.correct;
+      result_.labelled = found.labelled();
       result_.outputs_crc32 = found.outputs_crc32;
     }
     result_.exercised = coverage_.counts;

@@ -32,6 +32,7 @@ struct LockstepResult {
   Exercised exercised;
   /// From what the RTL left in its DRAM; only if it matched.
   std::optional<std::uint64_t> correct;
+  std::uint64_t labelled = 0;
   std::optional<std::uint32_t> outputs_crc32;
   /// The time spent in the Verilated model.
   double verilator_seconds = 0;

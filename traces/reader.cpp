@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/text.hpp"
+#include "traces/confusion.hpp"
 #include "traces/op_definition.hpp"
 #include "traces/tensor_reader.hpp"
 
@@ -23,21 +24,22 @@ struct TraceKeys {
   std::optional<Node> labels;
 
   Fields fields() {
-    return {
-        field::version("fxsim_trace", kTraceVersion).required(),
-        field::text("name", trace.name, "The name in reports. The default is the file's."),
-        field::integer("samples", trace.samples, 1, kMaxSamples, "How many samples the inputs hold."),
-        field::integer("steps", trace.steps, 1, kMaxSteps, "Time steps for each sample."),
-        field::deferred("tensors", tensors, R"({"type": "object"})", "Every tensor, by name.").required(),
-        field::deferred("inputs", inputs, kNamesSchema,
-                        "The tensors whose data is [samples, steps, ...shape].")
-            .required(),
-        field::deferred("ops", ops, R"({"type": "array"})", "The ops, in the order that they run.")
-            .required(),
-        field::deferred("outputs", outputs, kNamesSchema,
-                        "The results to keep. The first one gives the class.")
-            .required(),
-        field::deferred("labels", labels, kDataSchema, "Each sample's class, given like a tensor's `data`.")};
+    return {field::version("fxsim_trace", kTraceVersion).required(),
+            field::text("name", trace.name, "The name in reports. The default is the file's."),
+            field::integer("samples", trace.samples, 1, kMaxSamples, "How many samples the inputs hold."),
+            field::integer("steps", trace.steps, 1, kMaxSteps, "Time steps for each sample."),
+            field::deferred("tensors", tensors, R"({"type": "object"})", "Every tensor, by name.").required(),
+            field::deferred("inputs", inputs, kNamesSchema,
+                            "The tensors whose data is [samples, steps, ...shape].")
+                .required(),
+            field::deferred("ops", ops, R"({"type": "array"})", "The ops, in the order that they run.")
+                .required(),
+            field::deferred("outputs", outputs, kNamesSchema,
+                            "The results to keep. The first one gives the class.")
+                .required(),
+            field::deferred("labels", labels, kDataSchema,
+                            "Each sample's class, or one for each position of the first output, with -1 to "
+                            "ignore it. Given like a tensor's `data`.")};
   }
 };
 
@@ -190,8 +192,23 @@ class TraceReader {
   }
 
   void read_labels(const Node& labels) {
-    const auto classes = static_cast<std::int64_t>(trace_.tensors[trace_.outputs.front()].count);
-    trace_.labels = data_reader_.read(labels, {trace_.samples}, 0, classes - 1);
+    const Tensor& output = trace_.tensors[trace_.outputs.front()];
+    const std::size_t positions = output.count / output.shape.back();
+    const std::size_t count = data_reader_.count(labels);
+    if (positions == 1 || count == trace_.samples) {
+      trace_.labels =
+          data_reader_.read(labels, {trace_.samples}, 0, static_cast<std::int64_t>(output.count) - 1);
+      return;
+    }
+    Shape maps(output.shape.begin(), output.shape.end() - 1);
+    maps.insert(maps.begin(), trace_.samples);
+    if (count != fixed::Wide{trace_.samples} * positions) {
+      labels.fail("it has {} values; give {} for a class a sample, or {} for a class at each position of {}",
+                  count, to_text(Shape{trace_.samples}), to_text(maps), quote(output.name));
+    }
+    trace_.labels =
+        data_reader_.read(labels, maps, kIgnoredLabel, static_cast<std::int64_t>(output.shape.back()) - 1);
+    trace_.label_positions = positions;
   }
 
   TraceKeys keys_;

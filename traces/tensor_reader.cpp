@@ -1,5 +1,6 @@
 #include "traces/tensor_reader.hpp"
 
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "support/text.hpp"
@@ -69,16 +70,7 @@ void TensorKeys::read(const Node& node) {
   }
 }
 
-std::shared_ptr<const Data> DataReader::read(const Node& node, const Shape& shape, std::int64_t min,
-                                             std::int64_t max) {
-  if (node.is_list()) {
-    const std::vector<std::int64_t> values = node.integers(min, max);
-    if (const fixed::Wide count = *boundaries(shape).rbegin(); count != values.size()) {
-      node.fail("it has {} values, but {} needs {}", values.size(), to_text(shape), count);
-    }
-    return listed_data(values);
-  }
-
+auto DataReader::with_stored(const Node& node, const auto& use) {
   std::string file;
   std::string key;
   read_fields(node, {field::text("file", file, "").required(), field::text("key", key, "").required()});
@@ -88,14 +80,32 @@ std::shared_ptr<const Data> DataReader::read(const Node& node, const Shape& shap
   }
   try {
     const SafetensorsFile& payload = files_.try_emplace(relative, folder_ / relative).first->second;
-    const StoredTensor& stored = payload.at(key);
+    return use(payload, payload.at(key));
+  } catch (const InputError& error) {
+    node.fail("{}", error.what());
+  }
+}
+
+std::size_t DataReader::count(const Node& node) {
+  if (node.is_list()) return node.json().size();
+  return with_stored(node, [](const SafetensorsFile&, const StoredTensor& stored) { return stored.count; });
+}
+
+std::shared_ptr<const Data> DataReader::read(const Node& node, const Shape& shape, std::int64_t min,
+                                             std::int64_t max) {
+  if (node.is_list()) {
+    const std::vector<std::int64_t> values = node.integers(min, max);
+    if (const fixed::Wide count = *boundaries(shape).rbegin(); count != values.size()) {
+      node.fail("it has {} values, but {} needs {}", values.size(), to_text(shape), count);
+    }
+    return listed_data(values);
+  }
+  return with_stored(node, [&](const SafetensorsFile& payload, const StoredTensor& stored) {
     if (!same_order(stored.shape, shape)) {
       fail("{}: it is {}, but {} is needed", stored.where, to_text(stored.shape), to_text(shape));
     }
     return stored_data(payload.mapping(), stored, min, max);
-  } catch (const InputError& error) {
-    node.fail("{}", error.what());
-  }
+  });
 }
 
 }  // namespace fxsim::traces

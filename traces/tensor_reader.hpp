@@ -32,6 +32,8 @@ class DataReader {
 
   /// The values of a tensor of this shape, each from `min` to `max`.
   std::shared_ptr<const Data> read(const Node& node, const Shape& shape, std::int64_t min, std::int64_t max);
+  /// How many values it gives.
+  [[nodiscard]] std::size_t count(const Node& node);
   [[nodiscard]] std::vector<std::filesystem::path> paths() const {
     std::vector<std::filesystem::path> opened;
     for (const auto& file : files_) opened.push_back(folder_ / file.first);
@@ -39,6 +41,9 @@ class DataReader {
   }
 
  private:
+  /// Calls `use(payload, tensor)` on what a file and key name, and places its failures at `node`.
+  auto with_stored(const Node& node, const auto& use);
+
   std::filesystem::path folder_;
   std::map<std::filesystem::path, SafetensorsFile> files_;
 };

@@ -151,8 +151,10 @@ struct Trace {
   std::vector<Tensor> tensors;
   std::vector<Op> ops;
   std::vector<TensorId> outputs;
-  /// One for each sample, or null.
+  /// [samples, label_positions], or null.
   std::shared_ptr<const Data> labels;
+  /// 1 for a class a sample. Otherwise the first output's positions, whose last axis is the classes.
+  std::size_t label_positions = 1;
   bool has_values = true;
   /// The payloads that its data is mapped from.
   std::vector<std::filesystem::path> payloads;

@@ -92,19 +92,9 @@ void TraceWriter::add_input(const TensorSpec& tensor, Filler fill) {
   add_result(tensor);
   document_["inputs"].push_back(tensor.name);
   if (!has_values_) return;
-  const std::string key = kTensorPrefix + tensor.name;
-  const std::size_t count = std::reduce(tensor.shape.begin(), tensor.shape.end(), steps_, std::multiplies());
   Shape shape = tensor.shape;
-  shape.insert(shape.begin(), {samples_, steps_});
-  payload_.add(
-      key, dtype_of(tensor.format), std::move(shape), samples_ * count * element_bytes(tensor.format),
-      [key, count, format = tensor.format, samples = samples_, filler = std::move(fill)](std::ostream& out) {
-        std::vector<fixed::Value> values(count);
-        for (std::size_t sample = 0; sample < samples && out; ++sample) {
-          filler(sample, values);
-          out << encode(key, format, sample * count, values);
-        }
-      });
+  shape.insert(shape.begin(), steps_);
+  store_samples(kTensorPrefix + tensor.name, std::move(shape), tensor.format, std::move(fill));
   document_["tensors"][tensor.name]["data"] = reference_to(kTensorPrefix + tensor.name);
 }
 
@@ -115,6 +105,25 @@ void TraceWriter::add_output(const std::string& name) { document_["outputs"].pus
 void TraceWriter::set_labels(std::span<const fixed::Value> labels) {
   store(kLabelsKey, {samples_}, {fixed::kMaxTensorBits}, labels);
   document_["labels"] = reference_to(kLabelsKey);
+}
+
+void TraceWriter::set_labels(std::size_t positions, int classes, Filler fill) {
+  const int bits = static_cast<int>(std::bit_width(static_cast<unsigned>(classes - 1))) + 1;
+  store_samples(kLabelsKey, {positions}, {bits}, std::move(fill));
+  document_["labels"] = reference_to(kLabelsKey);
+}
+
+void TraceWriter::store_samples(const std::string& key, Shape shape, fixed::Format format, Filler fill) {
+  const std::size_t count = std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+  shape.insert(shape.begin(), samples_);
+  payload_.add(key, dtype_of(format), std::move(shape), samples_ * count * element_bytes(format),
+               [key, count, format, samples = samples_, filler = std::move(fill)](std::ostream& out) {
+                 std::vector<fixed::Value> values(count);
+                 for (std::size_t sample = 0; sample < samples && out; ++sample) {
+                   filler(sample, values);
+                   out << encode(key, format, sample * count, values);
+                 }
+               });
 }
 
 void TraceWriter::store(const std::string& key, Shape shape, fixed::Format format,

@@ -43,7 +43,11 @@ class TraceWriter {
   /// The op as it stands in the file: {"op": ..., "name": ..., "inputs": [...], "output": ..., ...}.
   void add_op(OrderedJson op);
   void add_output(const std::string& name);
+  /// A class for each sample.
   void set_labels(std::span<const fixed::Value> labels);
+  /// A class below `classes`, or -1, for each position of the first output: a byte each, up to 128 classes.
+  /// write() has `fill(sample, labels)` give one sample's at a time.
+  void set_labels(std::size_t positions, int classes, Filler fill);
 
   /// Writes `path` and payload_path(path), or neither if the trace would not load.
   void write(const std::filesystem::path& path) const;
@@ -52,6 +56,8 @@ class TraceWriter {
 
  private:
   void store(const std::string& key, Shape shape, fixed::Format format, std::span<const fixed::Value> values);
+  /// `shape` is that of one sample.
+  void store_samples(const std::string& key, Shape shape, fixed::Format format, Filler fill);
   [[nodiscard]] OrderedJson document(const std::string& payload) const;
 
   std::size_t samples_;
