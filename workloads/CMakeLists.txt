@@ -25,6 +25,7 @@ set(light ${vectorized}
   commands/request.cpp commands/spiking_report.cpp commands/train.cpp
   data/class_folders.cpp data/data_set.cpp data/events.cpp data/idx.cpp data/image.cpp data/inputs.cpp
   data/samples.cpp data/sequence_file.cpp data/tensor_file.cpp
+  data/image_sequences.cpp data/scenes.cpp
   nir/conventions.cpp nir/flat_graph.cpp nir/hdf5.cpp nir/import.cpp nir/nodes.cpp nir/signal.cpp
   onnx/array.cpp onnx/builder.cpp onnx/call.cpp onnx/constant_ops.cpp onnx/elementwise_ops.cpp onnx/function.cpp
   onnx/host.cpp onnx/import.cpp onnx/layout_ops.cpp onnx/model.cpp onnx/patterns.cpp onnx/product_ops.cpp

@@ -63,7 +63,7 @@ Image cropped(const Image& image, std::int64_t height, std::int64_t width) {
   };
   const std::int64_t top = margin(image.height - height);
   const std::int64_t left = margin(image.width - width);
-  Image out{height, width, image.channels, std::vector<std::uint8_t>(height * width * image.channels)};
+  Image out = Image::black(height, width, image.channels);
   const std::int64_t first = std::max<std::int64_t>(0, -left);
   for (std::int64_t y = std::max<std::int64_t>(0, -top); y < std::min(height, image.height - top); ++y) {
     std::copy_n(&image.pixels[((top + y) * image.width + left + first) * image.channels],
@@ -93,6 +93,20 @@ Image read_image(const std::filesystem::path& path, std::int64_t channels,
       stbi_image_free);
   if (!pixels) fail("{}: pixel data: the image is truncated or corrupt", path.string());
   return {height, width, channels, {pixels.get(), pixels.get() + channels * height * width}};
+}
+
+Image resized_by_nearest(const Image& image, std::size_t height, std::size_t width) {
+  Image out = Image::black(static_cast<std::int64_t>(height), static_cast<std::int64_t>(width), 1);
+  const auto under = [](std::size_t i, std::size_t from, std::size_t to) {
+    return (2 * i + 1) * from / (2 * to);
+  };
+  std::vector<std::size_t> columns(width);
+  for (std::size_t x = 0; x < width; ++x) columns[x] = under(x, image.width, width);
+  for (std::size_t y = 0; y < height; ++y) {
+    const std::uint8_t* row = &image.pixels[under(y, image.height, height) * image.width];
+    std::ranges::transform(columns, &out.pixels[y * width], [row](std::size_t x) { return row[x]; });
+  }
+  return out;
 }
 
 Image Preprocessing::reshaped(Image image, const std::string& where) const {

@@ -16,7 +16,14 @@ struct Image {
   std::int64_t channels = 0;
   /// Channels last.
   std::vector<std::uint8_t> pixels{};
+
+  [[nodiscard]] static Image black(std::int64_t height, std::int64_t width, std::int64_t channels) {
+    return {height, width, channels, std::vector<std::uint8_t>(height * width * channels)};
+  }
 };
+
+/// For an image of classes, with one channel: each new pixel is the old one under its centre.
+[[nodiscard]] Image resized_by_nearest(const Image& image, std::size_t height, std::size_t width);
 
 /// Reads a PNG or JPEG file and converts it to `channels`; alpha is dropped. `check` sees [height, width,
 /// channels] before the pixels are decoded.
@@ -36,6 +43,8 @@ struct Preprocessing {
   std::vector<double> mean{};
   std::vector<double> deviation{};
 
+  [[nodiscard]] bool reshapes() const { return !resize.empty() || !crop.empty(); }
+  [[nodiscard]] bool normalizes() const { return !mean.empty() || !deviation.empty(); }
   /// Resizes, with antialiasing, and then crops the centre, padding with black where the image is too small.
   /// `where` is for messages.
   [[nodiscard]] Image reshaped(Image image, const std::string& where) const;

@@ -28,8 +28,10 @@ struct ImageLayout {
   bool channels_first = false;
   std::int64_t channels = 1;
 
-  ImageLayout(Shape model, const fs::path& data) : shape(std::move(model)) {
-    if (shape.size() == 3 && (is_channel_count(shape[0]) || is_channel_count(shape[2]))) {
+  ImageLayout(Shape model, const fs::path& data, bool channels_last = false) : shape(std::move(model)) {
+    if (shape.size() == 3 && channels_last) {
+      channels = shape[2];
+    } else if (shape.size() == 3 && (is_channel_count(shape[0]) || is_channel_count(shape[2]))) {
       channels_first = is_channel_count(shape[0]);
       channels = channels_first ? shape[0] : shape[2];
     } else if (shape.size() > 2) {
@@ -47,8 +49,7 @@ struct ImageLayout {
                                        : Shape{image.height, image.width, channels};
     if (without_ones(found) != without_ones(shape) && without_ones(shape) != Shape{element_count(found)}) {
       fail("{}: the image is {} x {}{}, but the model takes [{}]; set --resize and --crop to match", where,
-           image.height, image.width, steps.resize.empty() && steps.crop.empty() ? "" : " once prepared",
-           fmt::join(shape, ", "));
+           image.height, image.width, steps.reshapes() ? " once prepared" : "", fmt::join(shape, ", "));
     }
     std::vector<float> values = steps.normalized(image);
     if (!channels_first) return values;
@@ -58,6 +59,15 @@ struct ImageLayout {
       for (std::int64_t c = 0; c < channels; ++c) planes[c * area + i] = values[i * channels + c];
     }
     return planes;
+  }
+
+  [[nodiscard]] std::int64_t height() const { return shape.size() == 1 ? 1 : shape[channels_first ? 1 : 0]; }
+
+  /// A stored shape, with the grey forms [1, height, width] and [height * width] as [height, width].
+  [[nodiscard]] Shape unflattened(const Shape& stored) const {
+    if (channels != 1) return stored;
+    if (stored == Shape{element_count(shape)}) return {height(), stored[0] / height()};
+    return stored.size() == 3 && stored[0] == 1 && stored[2] != 1 ? Shape{stored[1], stored[2]} : stored;
   }
 
   /// From pixels that are stored with `stored` channels.
@@ -78,12 +88,13 @@ std::size_t count_of(const InputSelection& selection, std::size_t available) {
 Inputs read_image_files(std::vector<fs::path> files, const fs::path& root, const InputSelection& selection) {
   files.resize(count_of(selection, files.size()));
   const std::size_t count = files.size();
-  return {.count = count,
-          .read = [paths = std::move(files), layout = ImageLayout(selection.shape, root),
-                   steps = selection.preprocessing](std::size_t sample) {
-            return layout.prepare(read_image(paths[sample], layout.channels, [](const Shape&) {}), steps,
-                                  paths[sample].string());
-          }};
+  return {
+      .count = count,
+      .read = [paths = std::move(files), layout = ImageLayout(selection.shape, root, selection.channels_last),
+               steps = selection.preprocessing](std::size_t sample) {
+        return layout.prepare(read_image(paths[sample], layout.channels, [](const Shape&) {}), steps,
+                              paths[sample].string());
+      }};
 }
 
 Inputs read_classes(const fs::path& path, const InputSelection& selection) {
@@ -106,18 +117,20 @@ Inputs read_plain_folder(const fs::path& path, const InputSelection& selection) 
 }
 
 Inputs read_idx_inputs(const fs::path& path, const InputSelection& selection) {
-  const ImageLayout layout(selection.shape, path);
-  const auto check = [&](const Shape& shape, const std::string& where) {
+  const ImageLayout layout(selection.shape, path, selection.channels_last);
+  const auto check = [&](const Shape& stored, const std::string& where) {
+    const Shape shape = layout.unflattened(stored);
     const bool fits =
         shape.size() == 2 || (shape.size() == 3 && (shape[2] == 1 || shape[2] == layout.channels));
     constexpr std::int64_t kLongestSide = 1 << 14;
     if (!fits || std::ranges::min(shape) == 0 || std::ranges::max(shape) > kLongestSide) {
       fail("{}: a sample is [{}], which is no image for a model that takes [{}]", where,
-           fmt::join(shape, ", "), fmt::join(selection.shape, ", "));
+           fmt::join(stored, ", "), fmt::join(selection.shape, ", "));
     }
   };
   const auto data =
       std::make_shared<IdxSplit>(read_idx_split(path, selection.split, selection.classes, check));
+  data->shape = layout.unflattened(data->shape);
   const std::size_t count = count_of(selection, data->labels.size());
   return {count,
           {data->labels.data(), data->labels.data() + count},
@@ -142,13 +155,13 @@ Inputs read_tensor_inputs(const fs::path& path, const InputSelection& selection)
          fmt::join(selection.shape, ", "));
   }
   const Preprocessing& steps = selection.preprocessing;
-  if (!steps.resize.empty() || !steps.crop.empty()) {
+  if (steps.reshapes()) {
     fail("{}: is in the model's own layout already; --resize and --crop apply to image files", stored.where);
   }
   if (stored.dtype != "U8" && stored.is_integer()) {
     fail("{}: is {}; save 8-bit pixels as U8, or real values as F32 or F64", stored.where, stored.dtype);
   }
-  const bool normalizes = !steps.mean.empty() || !steps.deviation.empty();
+  const bool normalizes = steps.normalizes();
   if (stored.dtype != "U8" && normalizes) {
     fail("{}: is {}, which is taken as it is; --mean and --std apply to 8-bit pixels", stored.where,
          stored.dtype);
@@ -164,12 +177,11 @@ Inputs read_tensor_inputs(const fs::path& path, const InputSelection& selection)
   inputs.read = [mapping = file.mapping(), stored, size, layout, steps](std::size_t sample) {
     if (stored.dtype != "U8") return finite_values(stored, size, sample * size);
     const std::int64_t area = static_cast<std::int64_t>(size) / layout.channels;
-    const std::int64_t height = layout.shape.size() == 1 ? 1 : layout.shape[layout.channels_first ? 1 : 0];
     const auto pixel = [&](std::int64_t i, std::int64_t c) {
       return stored.bytes[sample * size + (layout.channels_first ? c * area + i : i * layout.channels + c)];
     };
-    return layout.prepare(layout.image_of(height, area / height, layout.channels, pixel), steps,
-                          stored.where);
+    return layout.prepare(layout.image_of(layout.height(), area / layout.height(), layout.channels, pixel),
+                          steps, stored.where);
   };
   return inputs;
 }

@@ -16,6 +16,8 @@ struct InputSelection {
   std::int64_t classes = 0;
   Split split{};
   std::int64_t limit = 0;  ///< The first so many samples; 0 takes them all.
+  /// Whether a shape of three axes is known to be [height, width, channels].
+  bool channels_last = false;
 };
 
 struct Inputs {
