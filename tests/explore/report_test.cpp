@@ -113,6 +113,19 @@ TEST_CASE("nothing outside host depends on how the run was made") {
   CHECK(without_host({"fast", "AVX2", 8, 0}) == without_host({"cycle", "SSE4", 1, 3}));
 }
 
+TEST_CASE("a segmentation's accuracy is a share of the labelled positions") {
+  models::Results results = example();
+  CHECK_FALSE(json_of(results).contains("miou"));
+  traces::Confusion& confusion = results.segmentation.emplace();
+  for (const int label : {0, 0, 0, 1, -1}) confusion.add(label, 0);
+  results.correct = confusion.correct();
+  const Json json = json_of(results);
+  CHECK(json["accuracy"] == 0.75);
+  CHECK(json["labelled_positions"] == 4);
+  CHECK(json["miou"] == 0.375);
+  CHECK_THAT(report_of(results).table(), Catch::Contains("3 of 4 positions") && Catch::Contains("37.50%"));
+}
+
 TEST_CASE("a run with shapes alone states its density, and nothing that needs values") {
   models::Results results = example();
   results.assumed_density = 0.5;

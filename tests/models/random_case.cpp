@@ -24,8 +24,11 @@ class TraceMaker {
     for (std::size_t i = outputs.size() - 1; i-- > 0;) {
       if (random.one_in(2)) outputs.erase(i);
     }
-    const auto classes = static_cast<std::int64_t>(count(shape_of(document_["outputs"][0])));
-    for (int i = 0; i < samples_; ++i) document_["labels"].push_back(random.between(0, classes - 1));
+    const auto shape = shape_of(document_["outputs"][0]);
+    const auto values = static_cast<std::int64_t>(count(shape));
+    const std::int64_t positions = samples_ % 2 == 0 ? values / static_cast<std::int64_t>(shape.back()) : 1;
+    for (std::int64_t i = 0; i < samples_ * positions; ++i)
+      document_["labels"].push_back(random.between(positions == 1 ? 0 : -1, values / positions - 1));
   }
 
   [[nodiscard]] const Json& document() const { return document_; }

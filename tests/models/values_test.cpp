@@ -148,6 +148,20 @@ TEST_CASE("a class is the largest real value summed over steps, and the lowest o
   CHECK(correct("[0.3, 0.4]") == 2);  // In the last sample, 4 x 0.3 ties with 3 x 0.4.
 }
 
+TEST_CASE("labels for each position give the accuracy of positions and the mIoU") {
+  // Summed over the steps, the classes are 0, 1, 2 and then 1, 0, 3. Classes 3 and 4 are scored nowhere.
+  const Results results = run_both(one_op(
+      R"("x": {"shape": [3, 5], "bits": 8, "data": [
+        1, 1, 0, 0, 0,  3, 2, 0, 0, 0,  0, 0, 1, 0, 0,   0, 0, 0, 0, 0,  0, 2, 3, 0, 0,  0, 0, 0, 0, 0,
+        0, 5, 0, 0, 0,  0, 0, 0, 0, 0,  0, 0, 0, 1, 0,   4, 0, 0, 0, 0,  1, 0, 0, 0, 0,  0, 0, 0, 0, 0]},
+        "b": {"shape": [5], "bits": 2, "data": [0, 0, 0, 0, 0]}, "y": {"shape": [3, 5], "bits": 8})",
+      R"("op": "add", "inputs": ["x", "b"])", R"("samples": 2, "steps": 2, "labels": [0, 1, 1, 1, 0, -1],)"));
+  CHECK(results.correct == 4);
+  CHECK(results.labelled() == 5);
+  CHECK(results.segmentation->accuracy() == 0.8);
+  CHECK(results.segmentation->miou() == Approx((2.0 / 2 + 2.0 / 3 + 0.0 / 1) / 3));
+}
+
 TEST_CASE("the checksum is the CRC-32 of the outputs, one after another, as 32-bit words") {
   for (int seed = 0; seed < 20; ++seed) {
     test::Random random(seed);

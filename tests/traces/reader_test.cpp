@@ -59,6 +59,9 @@ TEST_CASE("a faulty trace is refused with its file, its place and the cause") {
       {"/ops", "[]", "ops: a trace needs at least one op"},
       {"/outputs/0", R"("x")", R"(outputs[0]: no op writes "x")"},
       {"/labels", "[4]", "labels[0]: expected a whole number from 0 to 3"},
+      {"/labels", "[-1]", "labels[0]: expected a whole number from 0 to 3"},
+      {"/labels", "[-1, 2]", "labels[1]: expected a whole number from -1 to 1"},
+      {"/labels", "[0, 0, 0]", "labels: it has 3 values; give [1] for a class a sample, or [1, 2] for"},
       {"/tensors/w/data", R"({"file": "a/../../w", "key": "w"})",
        R"(tensors.w.data: the file "a/../../w" must be in the trace's folder)"},
   }));
@@ -125,6 +128,25 @@ TEST_CASE("a written trace reads back, and one that would not load leaves the ol
   CHECK(values_of(trace, "x", 4) == Values{-2048, 2047, 5, 6});
   CHECK(values_of(trace, "w", 2) == Values{255, 0});
   CHECK(std::distance(std::filesystem::directory_iterator(scratch / ""), {}) == 2);
+}
+
+TEST_CASE("labels for each position are stored in a byte each") {
+  const test::Scratch scratch;
+  TraceWriter writer("net", 2);
+  writer.add_input({"x", {2, 1, 128}, {8}}, Values(512));
+  writer.add_result({"y", {2, 1, 128}, {8}});
+  writer.add_op({{"op", "add"}, {"inputs", OrderedJson::array({"x", "x"})}, {"output", "y"}});
+  writer.add_output("y");
+  writer.set_labels(2, 128, [](std::size_t sample, std::span<fixed::Value> labels) {
+    std::ranges::copy(sample == 0 ? Values{-1, 127} : Values{3, 0}, labels.begin());
+  });
+  writer.write(scratch / "net.json");
+  const Trace trace = read_trace(scratch / "net.json");
+  Values labels(4);
+  trace.labels->read(0, labels);
+  CHECK(trace.label_positions == 2);
+  CHECK(labels == Values{-1, 127, 3, 0});
+  CHECK(SafetensorsFile(trace.payloads.front()).at("labels").dtype == "I8");
 }
 
 TEST_CASE("a decimal times a power of two is floored exactly") {
