@@ -4,6 +4,7 @@ find_library(TORCH_CPU_LIBRARY torch_cpu REQUIRED)
 find_library(TORCH_C10_LIBRARY c10 REQUIRED)
 pkg_check_modules(TORCH_NEEDS REQUIRED IMPORTED_TARGET libglog openblas)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET GLOBAL stb)
+pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng)
 pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET GLOBAL hdf5)
 pkg_check_modules(PROTOBUF REQUIRED IMPORTED_TARGET protobuf)
 # Only ONNX's messages: its checker and shape inference are older than the files that we read.
@@ -25,7 +26,8 @@ set(light ${vectorized}
   commands/request.cpp commands/spiking_report.cpp commands/train.cpp
   data/class_folders.cpp data/data_set.cpp data/events.cpp data/idx.cpp data/image.cpp data/inputs.cpp
   data/samples.cpp data/sequence_file.cpp data/tensor_file.cpp
-  data/image_sequences.cpp data/scenes.cpp
+  data/aedat.cpp data/class_image.cpp data/folders.cpp data/image_sequences.cpp data/recordings.cpp data/resize.cpp
+  data/scenes.cpp data/voc.cpp
   nir/conventions.cpp nir/flat_graph.cpp nir/hdf5.cpp nir/import.cpp nir/nodes.cpp nir/signal.cpp
   onnx/array.cpp onnx/builder.cpp onnx/call.cpp onnx/constant_ops.cpp onnx/elementwise_ops.cpp onnx/function.cpp
   onnx/host.cpp onnx/import.cpp onnx/layout_ops.cpp onnx/model.cpp onnx/patterns.cpp onnx/product_ops.cpp
@@ -43,7 +45,7 @@ fxsim_layer(workloads
   SOURCES ${heavy} ${light}
   USES fxsim_fixed fxsim_support fxsim_traces
   PRIVATE fxsim_libtorch Boost::headers PkgConfig::HDF5 ${ONNX_PROTO_LIBRARY} PkgConfig::PROTOBUF PkgConfig::STB
-          Threads::Threads ZLIB::ZLIB)
+          PkgConfig::PNG Threads::Threads ZLIB::ZLIB)
 set_source_files_properties(onnx/model.cpp PROPERTIES COMPILE_DEFINITIONS "ONNX_ML=1;ONNX_NAMESPACE=onnx")
 target_precompile_headers(fxsim_workloads PRIVATE training/libtorch.hpp)
 set_source_files_properties(${light} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

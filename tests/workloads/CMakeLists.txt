@@ -7,6 +7,7 @@ fxsim_test(spiking_front_end
           ptq4snn_test.cpp sequences_test.cpp spiking_export_test.cpp
   USES fxsim_workloads PkgConfig::HDF5)
 fxsim_test(onnx_front_end SOURCES fixtures.cpp onnx_test.cpp ptq_test.cpp USES fxsim_workloads)
+fxsim_test(spiking_data SOURCES fixtures.cpp spiking_data_test.cpp USES fxsim_workloads)
 
 foreach(test test_workloads test_spiking_front_end test_onnx_front_end)
   target_compile_definitions(${test} PRIVATE

@@ -4,7 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/files.hpp"
-#include "workloads/data/class_folders.hpp"
+#include "workloads/data/recordings.hpp"
 
 namespace fxsim::workloads {
 namespace {
@@ -51,24 +51,13 @@ void bin_events(const fs::path& path, const SequenceSelection& selection, std::s
 std::vector<Split> event_splits(const fs::path& path) { return splits_with(path, event_extensions()); }
 
 Sequences read_events(const fs::path& path, const SequenceSelection& selection) {
-  const spiking::Extent extent = selection.extent;
-  if (extent.positions() == 1 ? extent.count() != kNmnistSensor.count() : extent.channels != 2) {
-    fail("{}: events need an input of [2, height, width] or [{}], but the network's is [{}, {}, {}]",
-         path.string(), kNmnistSensor.count(), extent.channels, extent.height, extent.width);
-  }
-  std::vector<LabelledFile> files =
-      list_class_files(path, selection.split, event_extensions(), selection.classes);
-  files.resize(selection.count_of(files.size()));
+  check_event_selection(path, selection, kNmnistSensor);
   SequenceSelection binning = selection;
   if (binning.steps == 0) binning.steps = kDefaultSteps;
-
-  Sequences data{fmt::format("events, counted in bins of {} us", binning.bin_us), files.size(),
-                 binning.steps};
-  for (const LabelledFile& file : files) data.labels.push_back(file.label);
-  data.read = [files = std::move(files), binning](std::size_t sample, std::span<float> frames) {
-    bin_events(files[sample].path, binning, frames);
-  };
-  return data;
+  return recordings(
+      fmt::format("events, counted in bins of {} us", binning.bin_us),
+      list_class_files(path, {event_extensions(), selection.split, selection.classes, selection.limit}),
+      binning, bin_events);
 }
 
 }  // namespace fxsim::workloads

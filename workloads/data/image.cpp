@@ -3,12 +3,13 @@
 #include <stb_image.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
-#include <numeric>
 
 #include "support/error.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 #include "workloads/data/samples.hpp"
 #include "workloads/list_field.hpp"
 
@@ -17,45 +18,7 @@ namespace {
 
 constexpr std::int64_t kLongestSide = 1 << 14;
 constexpr std::int64_t kMostResizedPixels = kLongestSide * kLongestSide;
-
-double filter(Interpolation interpolation, double distance) {
-  const double x = std::abs(distance);
-  if (interpolation == Interpolation::bilinear) return std::max(0.0, 1 - x);
-  // Keys' cubic, with a = -1/2.
-  if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
-  return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
-}
-
-/// Resamples the middle axis of [outer, from, inner]. When it shrinks, the filter widens to match. stb's
-/// resizer neither drops the taps beyond an edge nor rounds between the two axes, as Pillow does.
-std::vector<std::uint8_t> resampled(const std::vector<std::uint8_t>& pixels, std::int64_t from,
-                                    std::int64_t to, std::int64_t inner, Interpolation interpolation) {
-  const std::int64_t outer = std::ssize(pixels) / (from * inner);
-  const double ratio = static_cast<double>(from) / static_cast<double>(to);
-  const double stretch = std::max(1.0, ratio);
-  const double reach = stretch * (interpolation == Interpolation::bilinear ? 1 : 2);
-  std::vector<std::uint8_t> out(outer * to * inner);
-  for (std::int64_t i = 0; i < to; ++i) {
-    const double centre = (static_cast<double>(i) + 0.5) * ratio;
-    const std::int64_t first = std::max<std::int64_t>(0, std::llround(centre - reach));
-    std::vector<double> taps(std::min<std::int64_t>(from, std::llround(centre + reach)) - first);
-    for (std::size_t t = 0; t < taps.size(); ++t) {
-      taps[t] = filter(interpolation, (static_cast<double>(first + t) + 0.5 - centre) / stretch);
-    }
-    const double total = std::reduce(taps.begin(), taps.end());
-    for (double& tap : taps) tap /= total;
-    for (std::int64_t line = 0; line < outer; ++line) {
-      for (std::int64_t j = 0; j < inner; ++j) {
-        const std::uint8_t* source = &pixels[(line * from + first) * inner + j];
-        double sum = 0;
-        for (std::size_t t = 0; t < taps.size(); ++t) sum += taps[t] * source[t * inner];
-        out[(line * to + i) * inner + j] =
-            static_cast<std::uint8_t>(std::clamp(std::floor(sum + 0.5), 0.0, 255.0));
-      }
-    }
-  }
-  return out;
-}
+constexpr std::array kRefusedExtensions{".bmp", ".gif", ".ppm", ".pgm", ".tif", ".tiff", ".webp"};
 
 Image cropped(const Image& image, std::int64_t height, std::int64_t width) {
   const auto margin = [](std::int64_t spare) {
@@ -73,40 +36,54 @@ Image cropped(const Image& image, std::int64_t height, std::int64_t width) {
   return out;
 }
 
+/// A file as stb takes it.
+struct ImageFile {
+  MappedFile file;
+  int width = 0;
+  int height = 0;
+  int stored_channels = 0;
+
+  explicit ImageFile(const std::filesystem::path& path) : file(path) {
+    check_image_name(path);
+    if (stbi_info_from_memory(bytes(), size(), &width, &height, &stored_channels) == 0)
+      fail("{}: header: not a PNG or JPEG image that can be read", path.string());
+  }
+
+  [[nodiscard]] const stbi_uc* bytes() const { return reinterpret_cast<const stbi_uc*>(file.bytes().data()); }
+  [[nodiscard]] int size() const {
+    return static_cast<int>(std::min<std::size_t>(file.bytes().size(), std::numeric_limits<int>::max()));
+  }
+};
+
 }  // namespace
+
+Extensions image_extensions() {
+  Extensions all{".png", ".jpg", ".jpeg"};
+  all.insert(all.end(), kRefusedExtensions.begin(), kRefusedExtensions.end());
+  return all;
+}
+
+void check_image_name(const std::filesystem::path& path) {
+  if (std::ranges::count(kRefusedExtensions, lower_case(path.extension().string())) != 0)
+    fail("{}: only PNG and JPEG images are read; convert it, or move it away", path.string());
+}
+
+Shape read_image_size(const std::filesystem::path& path) {
+  const ImageFile file(path);
+  return {file.height, file.width};
+}
 
 Image read_image(const std::filesystem::path& path, std::int64_t channels,
                  const std::function<void(const Shape&)>& check) {
-  const MappedFile file(path);
-  const auto* bytes = reinterpret_cast<const stbi_uc*>(file.bytes().data());
-  const auto size =
-      static_cast<int>(std::min<std::size_t>(file.bytes().size(), std::numeric_limits<int>::max()));
-  int width = 0;
-  int height = 0;
-  int stored = 0;
-  if (stbi_info_from_memory(bytes, size, &width, &height, &stored) == 0) {
-    fail("{}: header: not a PNG or JPEG image that can be read", path.string());
-  }
-  check({height, width, channels});
+  ImageFile file(path);
+  check({file.height, file.width, channels});
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
-      stbi_load_from_memory(bytes, size, &width, &height, &stored, static_cast<int>(channels)),
+      stbi_load_from_memory(file.bytes(), file.size(), &file.width, &file.height, &file.stored_channels,
+                            static_cast<int>(channels)),
       stbi_image_free);
   if (!pixels) fail("{}: pixel data: the image is truncated or corrupt", path.string());
-  return {height, width, channels, {pixels.get(), pixels.get() + channels * height * width}};
-}
-
-Image resized_by_nearest(const Image& image, std::size_t height, std::size_t width) {
-  Image out = Image::black(static_cast<std::int64_t>(height), static_cast<std::int64_t>(width), 1);
-  const auto under = [](std::size_t i, std::size_t from, std::size_t to) {
-    return (2 * i + 1) * from / (2 * to);
-  };
-  std::vector<std::size_t> columns(width);
-  for (std::size_t x = 0; x < width; ++x) columns[x] = under(x, image.width, width);
-  for (std::size_t y = 0; y < height; ++y) {
-    const std::uint8_t* row = &image.pixels[under(y, image.height, height) * image.width];
-    std::ranges::transform(columns, &out.pixels[y * width], [row](std::size_t x) { return row[x]; });
-  }
-  return out;
+  return {
+      file.height, file.width, channels, {pixels.get(), pixels.get() + channels * file.height * file.width}};
 }
 
 Image Preprocessing::reshaped(Image image, const std::string& where) const {
@@ -117,10 +94,9 @@ Image Preprocessing::reshaped(Image image, const std::string& where) const {
     if (std::max(height, image.height) * width > kMostResizedPixels) {
       fail("{}: --resize would make it {} x {}, which is too large", where, height, width);
     }
-    const std::vector<std::uint8_t> across =
-        resampled(image.pixels, image.width, width, image.channels, interpolation);
     image = {height, width, image.channels,
-             resampled(across, image.height, height, width * image.channels, interpolation)};
+             resized<std::uint8_t>(image.pixels, {image.height, image.width, image.channels}, height, width,
+                                   interpolation)};
   }
   return crop.empty() ? image : cropped(image, crop.front(), crop.back());
 }

@@ -6,7 +6,8 @@
 #include <optional>
 
 #include "support/fields.hpp"
-#include "workloads/network.hpp"
+#include "workloads/data/folders.hpp"
+#include "workloads/data/resize.hpp"
 
 namespace fxsim::workloads {
 
@@ -22,15 +23,16 @@ struct Image {
   }
 };
 
-/// For an image of classes, with one channel: each new pixel is the old one under its centre.
-[[nodiscard]] Image resized_by_nearest(const Image& image, std::size_t height, std::size_t width);
-
+/// Those of other kinds of image too, so that such a file is refused and not passed over.
+[[nodiscard]] Extensions image_extensions();
+/// Fails if its extension is that of a kind that is not read.
+void check_image_name(const std::filesystem::path& path);
+/// The height and width, from the header alone.
+[[nodiscard]] Shape read_image_size(const std::filesystem::path& path);
 /// Reads a PNG or JPEG file and converts it to `channels`; alpha is dropped. `check` sees [height, width,
 /// channels] before the pixels are decoded.
 [[nodiscard]] Image read_image(const std::filesystem::path& path, std::int64_t channels,
                                const std::function<void(const Shape&)>& check);
-
-enum class Interpolation { bilinear, bicubic };
 
 /// Each list is empty unless it was given.
 struct Preprocessing {

@@ -87,6 +87,7 @@ std::size_t count_of(const InputSelection& selection, std::size_t available) {
 
 Inputs read_image_files(std::vector<fs::path> files, const fs::path& root, const InputSelection& selection) {
   files.resize(count_of(selection, files.size()));
+  std::ranges::for_each(files, check_image_name);
   const std::size_t count = files.size();
   return {
       .count = count,
@@ -99,7 +100,7 @@ Inputs read_image_files(std::vector<fs::path> files, const fs::path& root, const
 
 Inputs read_classes(const fs::path& path, const InputSelection& selection) {
   const std::vector<LabelledFile> files =
-      list_class_files(path, selection.split, image_extensions(), selection.classes);
+      list_class_files(path, {image_extensions(), selection.split, selection.classes, selection.limit});
   std::vector<fs::path> paths(files.size());
   std::ranges::transform(files, paths.begin(), &LabelledFile::path);
   Inputs inputs = read_image_files(std::move(paths), path, selection);
@@ -198,7 +199,8 @@ InputSet::InputSet(fs::path path)
                ".safetensors file") {}
 
 Inputs InputSet::read(const InputSelection& selection) const {
-  return read_split(selection, "training split", "test split");
+  return read_split(selection, "training split",
+                    "test split (t10k-* files, or a test or val folder of class folders)");
 }
 
 }  // namespace fxsim::workloads

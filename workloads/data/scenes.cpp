@@ -7,6 +7,7 @@
 #include <memory>
 #include <random>
 
+#include "workloads/data/class_image.hpp"
 #include "workloads/data/idx.hpp"
 #include "workloads/data/image_sequences.hpp"
 

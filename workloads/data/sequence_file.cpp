@@ -56,6 +56,7 @@ void read_frames(const traces::StoredTensor& inputs, std::size_t first, spiking:
 }  // namespace
 
 Sequences read_sequence_file(const std::filesystem::path& path, const SequenceSelection& selection) {
+  selection.refuse_preprocessing(path, "it is in the network's own layout already");
   const traces::SafetensorsFile file(path);
   const traces::StoredTensor& inputs = file.at("inputs");
   const traces::Shape& shape = inputs.shape;

@@ -6,6 +6,7 @@
 #include "fixed/format.hpp"
 #include "support/error.hpp"
 #include "traces/trace_writer.hpp"
+#include "workloads/data/aedat.hpp"
 #include "workloads/data/class_folders.hpp"
 #include "workloads/data/events.hpp"
 #include "workloads/data/idx.hpp"
@@ -13,6 +14,7 @@
 #include "workloads/data/scenes.hpp"
 #include "workloads/data/sequence_file.hpp"
 #include "workloads/data/tensor_file.hpp"
+#include "workloads/data/voc.hpp"
 #include "workloads/spiking/vectors.hpp"
 
 namespace fxsim::workloads {
@@ -33,6 +35,11 @@ Shape SequenceSelection::image_shape() const {
 
 void SequenceSelection::refuse_reshaping(const fs::path& path, std::string_view reason) const {
   if (preprocessing.reshapes()) fail("{}: --resize and --crop do not apply: {}", path.string(), reason);
+}
+
+void SequenceSelection::refuse_preprocessing(const fs::path& path, std::string_view reason) const {
+  refuse_reshaping(path, reason);
+  if (preprocessing.normalizes()) fail("{}: --mean and --std do not apply: {}", path.string(), reason);
 }
 
 void Sequences::read_labels(std::size_t sample, std::span<std::int32_t> out) const {
@@ -84,17 +91,20 @@ void choose_format(Sequences& data, std::size_t step_elements, int most_bits) {
 }
 
 SequenceSet::SequenceSet(fs::path path)
-    : DataPath(
-          std::move(path),
-          {{tensor_file_splits, read_sequence_file},
-           {idx_splits, read_idx_sequences},
-           {event_splits, read_events},
-           {class_folders_splits, read_images}},
-          "a folder of class folders of N-MNIST event files (.bin) or of images, a folder of IDX files, or a "
-          ".safetensors file") {}
+    : DataPath(std::move(path),
+               {{tensor_file_splits, read_sequence_file},
+                {idx_splits, read_idx_sequences},
+                {voc_splits, read_voc},
+                {event_splits, read_events},
+                {aedat_splits, read_aedat},
+                {class_folders_splits, read_images}},
+               "a folder of class folders of event files (.bin or .aedat) or of images, a folder of IDX "
+               "files, Pascal VOC's folder, or a "
+               ".safetensors file") {}
 
 Sequences SequenceSet::read(const SequenceSelection& selection) const {
-  Sequences data = read_split(selection, "training split", "test split");
+  Sequences data = read_split(selection, "training split",
+                              "test split (t10k-* files, a test or val folder of class folders, or val.txt)");
   // A class for a whole sample says nothing of its positions.
   if (selection.wants_maps()) data.labels.clear();
   return data;

@@ -39,6 +39,8 @@ struct SequenceSelection {
   [[nodiscard]] Shape image_shape() const;
   /// Fails, giving `reason`, if a resize or a crop is asked for.
   void refuse_reshaping(const std::filesystem::path& path, std::string_view reason) const;
+  /// The same, for a mean or a deviation too.
+  void refuse_preprocessing(const std::filesystem::path& path, std::string_view reason) const;
 };
 
 /// An 8-bit pixel p is read as p / 256, which a fixed-point format holds exactly, and stands for p / 255.
@@ -90,7 +92,8 @@ struct Sequences {
 /// reads them all, unless their possible values are known.
 void choose_format(Sequences& data, std::size_t step_elements, int most_bits);
 
-/// A data path of any kind: event files, a .safetensors file, or images that are shown at every step.
+/// A data path of any kind: event files, a .safetensors file, or images that are shown at every step. If
+/// the selection wants maps, IDX files give synthetic scenes.
 class SequenceSet : public DataPath<Sequences, SequenceSelection> {
  public:
   /// Fails if the path is missing or of no known kind.
