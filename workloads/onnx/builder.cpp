@@ -54,7 +54,8 @@ Box box_of(const View& view, const Shape& stored) {
 }  // namespace
 
 void require_one_sample(const Runs& runs) {
-  if (crosses_samples(runs)) refuse("it works across the samples of a batch, and a trace takes each alone");
+  if (crosses_samples(runs))
+    refuse_mixed_samples("it works across the samples of a batch, and a trace takes each alone");
 }
 
 std::vector<std::size_t> stored_indices(const Shape& shape, const View& view) {
@@ -88,7 +89,7 @@ std::vector<double> in_stored_order(const Array& constant, const View& view) {
     if (i < values.size()) {
       values[i] = value;
     } else if (values[i % values.size()] != value) {
-      refuse("its constant differs among the samples of a batch");
+      refuse_mixed_samples("its constant differs among the samples of a batch");
     }
   }
   return values;
@@ -197,7 +198,8 @@ Activation Builder::with_function(const Activation& x, Function function) const 
 Activation Builder::reshaped(Activation x, const Shape& shape) {
   if (!x.view.reshaped(shape)) x = in_model_order(std::move(x));
   const std::optional<View> view = x.view.reshaped(shape);
-  if (!view) refuse("it mixes the samples of a batch into one row, and a trace takes each alone");
+  if (!view)
+    refuse_mixed_samples("it mixes the samples of a batch into one row, and a trace takes each alone");
   return x.viewed(*view);
 }
 
@@ -214,7 +216,8 @@ Activation Builder::stored_as(Activation x, const View& target, const Shape& sha
   }
   Runs order;
   for (const auto& entry : by_target) order = std::move(order) + entry.second;
-  if (size_of(order) != element_count(shape_of(x))) refuse("its inputs have their samples on different axes");
+  if (size_of(order) != element_count(shape_of(x)))
+    refuse_mixed_samples("its inputs have their samples on different axes");
   return {add_reshape(add_transposes(x.source, order), shape), target};
 }
 

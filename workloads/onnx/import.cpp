@@ -189,6 +189,7 @@ class Importer {
       }
     } catch (const Refusal& refusal) {
       refused_.push_back({node.name, type_of(node), refusal.what()});
+      mixes_samples_ |= refusal.mixes_samples();
       if (inputs_known && !stand_in(call)) shapeless_.push_back(refused_.back());
     }
     for (const std::string& name : node.outputs) {
@@ -226,10 +227,7 @@ class Importer {
 
   void report_refusals() {
     // Then every layer's size is probably wrong, and leaving these to the host would hide that.
-    const auto mixes_samples = [](const HostNode& node) {
-      return node.reason.find("samples") != std::string::npos;
-    };
-    if (batch_.size > 1 && !options_.batch_axis && std::ranges::any_of(refused_, mixes_samples)) {
+    if (batch_.size > 1 && !options_.batch_axis && mixes_samples_) {
       fail(
           "{}: {} node(s) cannot be imported:{}\nThe first axis was taken as the batch. If it is a sequence, "
           "as with batch_first=False, give --batch-axis 1; if not, --batch-axis 0.",
@@ -287,6 +285,8 @@ class Importer {
   /// Results of nodes that were refused, and all that follows from them.
   std::set<std::string> unknown_;
   std::vector<HostNode> refused_;
+  /// Whether one was refused because it mixes the samples of a batch.
+  bool mixes_samples_ = false;
   std::vector<HostNode> shapeless_;
 };
 
