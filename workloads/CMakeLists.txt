@@ -39,7 +39,7 @@ set(light ${vectorized}
   spiking/folding.cpp spiking/linear_map.cpp spiking/lowering.cpp spiking/schedule.cpp spiking/simulation.cpp
   spiking/units.cpp
   indices.cpp lowering.cpp network.cpp numerics.cpp recipe.cpp training/threads.cpp weights_file.cpp
-  zoo/lyapunov_vit.cpp zoo/zoo.cpp)
+  zoo/lyapunov_resnet.cpp zoo/lyapunov_vit.cpp zoo/zoo.cpp)
 
 fxsim_layer(workloads
   SOURCES ${heavy} ${light}

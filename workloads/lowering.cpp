@@ -37,6 +37,7 @@ class Lowering {
     trace_.add_result(result);
     OrderedJson json = {{"op", nullptr}, {"name", op.name}, {"inputs", op.inputs}, {"output", op.name}};
     json.update(own_keys(op));
+    if (op.relu) json["min"] = 0;
     json["overflow"] = model_.numerics.overflow == fixed::Overflow::wrap ? "wrap" : "saturate";
     trace_.add_op(std::move(json));
   }
@@ -47,6 +48,11 @@ class Lowering {
     switch (op.kind) {
       case OpKind::linear:
         return {{"op", "matmul"}, {"shift", shift_from(frac(0) + frac(1))}};
+      case OpKind::conv:
+        return {{"op", "conv"},
+                {"stride", op.window.stride},
+                {"padding", op.window.padding},
+                {"shift", shift_from(frac(0) + frac(1))}};
       case OpKind::batched_matmul:
         return {{"op", "batched_matmul"},
                 {"heads", op.heads},
@@ -56,6 +62,8 @@ class Lowering {
         return {{"op", "matmul"},
                 {"inputs", OrderedJson::array({add_row_of_ones(op), op.inputs[0]})},
                 {"shift", shift_from(frac(0))}};
+      case OpKind::average_pool:
+        return {{"op", "avg_pool"}, {"size", op.window.size}};
       case OpKind::add:
         return {{"op", "add"}};
       case OpKind::layer_norm:

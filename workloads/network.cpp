@@ -19,6 +19,13 @@ int shift_for_root(std::int64_t value, int degree, const std::string& op) {
   return std::countr_zero(magnitude) / degree;
 }
 
+Shape shape_after(const Window& window, const Shape& image, std::int64_t channels) {
+  const auto positions = [&](std::int64_t side) {
+    return (side + 2 * window.padding - window.size) / window.stride + 1;
+  };
+  return {positions(image.at(0)), positions(image.at(1)), channels};
+}
+
 }  // namespace
 
 std::int64_t element_count(const Shape& shape) {
@@ -27,15 +34,52 @@ std::int64_t element_count(const Shape& shape) {
 
 Network::Network(std::string name, const ImageTask& task) : name_(std::move(name)), task_(task) {}
 
+Network::Value Network::input() const {
+  return task_.patch == 1 ? Value{"image", task_.image_shape()} : Value{"patches", task_.patches_shape()};
+}
+
 Network::Value Network::linear(const std::string& name, const Value& x, std::int64_t width, int shift) {
-  const std::int64_t fan_in = x.shape[1];
+  const std::int64_t fan_in = x.shape.back();
+  Shape shape = x.shape;
+  shape.back() = width;
   const auto weight = declare({name + ".weight", ParameterKind::weight, {fan_in, width}, fan_in});
   const auto bias = declare({name + ".bias", ParameterKind::bias, {width}, fan_in});
   return append({.name = name,
                  .kind = OpKind::linear,
                  .inputs = {x.name, weight, bias},
-                 .shape = {x.shape[0], width},
+                 .shape = shape,
                  .shift = shift});
+}
+
+Network::Value Network::conv(const std::string& name, const Value& x, std::int64_t channels,
+                             const Window& window) {
+  const std::int64_t depth = x.shape.at(2);
+  const std::int64_t fan_in = window.size * window.size * depth;
+  const auto weight =
+      declare({name + ".weight", ParameterKind::weight, {window.size, window.size, depth, channels}, fan_in});
+  const auto bias = declare({name + ".bias", ParameterKind::bias, {channels}, fan_in});
+  return append({.name = name,
+                 .kind = OpKind::conv,
+                 .inputs = {x.name, weight, bias},
+                 .shape = shape_after(window, x.shape, channels),
+                 .window = window});
+}
+
+Network::Value Network::relu(const Value& x) {
+  if (ops_.empty() || ops_.back().name != x.name || !ops_.back().has_weights()) {
+    throw std::logic_error(x.name + ": a ReLU must directly follow a linear layer or a convolution");
+  }
+  ops_.back().relu = true;
+  return x;
+}
+
+Network::Value Network::average_pool(const std::string& name, const Value& x, std::int64_t size) {
+  const Window window{.size = size, .stride = size};
+  return append({.name = name,
+                 .kind = OpKind::average_pool,
+                 .inputs = {x.name},
+                 .shape = shape_after(window, x.shape, x.shape.at(2)),
+                 .window = window});
 }
 
 Network::Value Network::add(const std::string& name, const Value& a, const Value& b, int guard_bits) {
@@ -97,6 +141,7 @@ Network::Value Network::first_state(const Value& h) { return mark_hidden_state(h
 
 Network::Value Network::next_state(const std::string& name, const Value& h, const Value& update,
                                    const Value& previous, Projection projection) {
+  if (previous.shape != h.shape) throw std::logic_error(name + ": the previous state has another shape");
   if (projection == Projection::off) return mark_hidden_state(add(name, h, update));
   // One guard bit makes the sum exact, so nothing wraps until it has been scaled down.
   const Value sum = add(name + "_sum", h, update, projection == Projection::before ? 1 : 0);

@@ -23,7 +23,7 @@ struct Parameter {
   std::string name;
   ParameterKind kind;
   Shape shape;
-  std::int64_t fan_in = 0;  ///< Of the linear layer that a weight or a bias belongs to.
+  std::int64_t fan_in = 0;  ///< Of the linear layer or convolution that a weight or a bias belongs to.
 };
 
 /// The real values of each parameter, row-major, by name.
@@ -31,13 +31,22 @@ using Weights = std::map<std::string, std::vector<float>>;
 
 enum class OpKind {
   linear,          ///< x, weight, bias
+  conv,            ///< x, weight, bias
   batched_matmul,  ///< a, b
   sum_rows,        ///< x
+  average_pool,    ///< x
   add,             ///< a, b
   layer_norm,      ///< x, gain, offset
   softmax,         ///< x
   gelu,            ///< x
   project,         ///< z, h
+};
+
+/// The square window of a convolution or a pool.
+struct Window {
+  std::int64_t size = 1;
+  std::int64_t stride = 1;
+  std::int64_t padding = 0;  ///< Zeros on every side.
 };
 
 /// One op, and the activation that it writes back. Both go by `name`.
@@ -50,14 +59,20 @@ struct Op {
   int guard_bits = 0;  ///< Integer bits beyond those of the activation format.
   std::int64_t heads = 1;
   bool transpose_b = false;
+  Window window{};
+  bool relu = false;  ///< The write-back turns a negative result into 0, with no overflow.
   bool attention_scores = false;
   bool hidden_state = false;
+
+  /// Whether its inputs are x, a weight and a bias.
+  [[nodiscard]] bool has_weights() const { return kind == OpKind::linear || kind == OpKind::conv; }
 };
 
 /// Where a residual stream is projected, relative to its write-back.
 enum class Projection { off, after, before };
 
 /// What a model takes: images of a fixed size, cut into square patches, each in one of `classes` classes.
+/// With patches of one pixel, it takes the image as it is.
 struct ImageTask {
   std::int64_t height;
   std::int64_t width;
@@ -89,9 +104,15 @@ class Network {
   [[nodiscard]] const std::vector<Op>& ops() const { return ops_; }
   /// The last op, which holds the logits divided by 2^shift.
   [[nodiscard]] const Op& output() const { return ops_.back(); }
-  [[nodiscard]] Value input() const { return {"patches", task_.patches_shape()}; }
+  [[nodiscard]] Value input() const;
 
   Value linear(const std::string& name, const Value& x, std::int64_t width, int shift = 0);
+  /// x is [height, width, channels], and the weight [size, size, channels, `channels`].
+  Value conv(const std::string& name, const Value& x, std::int64_t channels, const Window& window);
+  /// Becomes part of the write-back of x, which must be the latest op, and a linear layer or a convolution.
+  Value relu(const Value& x);
+  /// Over windows that do not overlap.
+  Value average_pool(const std::string& name, const Value& x, std::int64_t size);
   Value add(const std::string& name, const Value& a, const Value& b, int guard_bits = 0);
   /// Adds a learned constant of x's own shape.
   Value add_embedding(const std::string& name, const Value& x);
@@ -104,10 +125,10 @@ class Network {
   /// The number of rows must be a power of 2.
   Value mean_of_rows(const std::string& name, const Value& x);
 
-  /// Marks the start of a residual stream, whose energy calibrates Vmax.
+  /// Marks the first hidden state, whose energy calibrates Vmax.
   Value first_state(const Value& h);
   /// Ends a layer: h + update becomes the next hidden state, with no more energy than `previous` if
-  /// projected.
+  /// projected. `previous` has h's shape: a layer that changes the shape gives its shortcut.
   Value next_state(const std::string& name, const Value& h, const Value& update, const Value& previous,
                    Projection projection);
 

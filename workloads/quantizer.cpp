@@ -62,7 +62,7 @@ Formats choose_formats(const Model& model) {
   for (const Op& op : model.network.ops()) {
     formats[op.name] = {numerics.bits + op.guard_bits,
                         frac - (op.attention_scores ? numerics.score_headroom : 0)};
-    if (op.kind == OpKind::linear) choose_linear_formats(model, op, formats);
+    if (op.has_weights()) choose_linear_formats(model, op, formats);
     if (op.kind == OpKind::layer_norm) {
       int& offset_frac = formats.at(op.inputs[2]).frac;
       offset_frac = std::min(offset_frac, formats.at(op.inputs[1]).frac + kMaxOffsetExtraFrac);

@@ -27,7 +27,7 @@ using Formats = std::map<std::string, FixedPoint>;
 /// The format of the input, of each op's result and of each parameter.
 ///
 /// Activations share one format, but for guard bits and score headroom. Each parameter gets the finest
-/// power-of-two scale that holds its largest value; a linear layer's bias is in the units of its accumulator.
+/// power-of-two scale that holds its largest value; a product's bias is in the units of its accumulator.
 [[nodiscard]] Formats choose_formats(const Model& model);
 
 /// Rounds to the nearest level, ties to even, and saturates.

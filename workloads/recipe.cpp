@@ -20,8 +20,10 @@ Fields fields_of(Recipe& recipe) {
                     "Standard deviation of the initial position embeddings."),
       field::number("range_penalty", recipe.range_penalty, 0, 1000,
                     "Weight in the loss of activations in the outer quarter of their range."),
+      field::integer("max_shift", recipe.max_shift, 0, 8,
+                     "Move each training image at random, by up to so many pixels on each axis."),
       field::integer("seed", recipe.seed, 0, std::numeric_limits<std::uint32_t>::max(),
-                     "Seeds the initial weights and the order of the images."),
+                     "Seeds the initial weights, and the order and shifts of the images."),
   };
 }
 
@@ -32,9 +34,10 @@ const std::map<std::string, Preset>& presets() {
                           .weight_decay = 0.01,
                           .embedding_std = 0.02,
                           .range_penalty = 0};
+  constexpr Recipe kLong{.epochs = 16, .learning_rate = 3e-3, .max_shift = 1};
   // The projection does not bound attention scores, so a recipe with no range penalty must give them room.
-  static const std::map<std::string, Preset> kPresets = {{"tuned", {}},
-                                                         {"plain", {kPlain, {.score_headroom = 3}}}};
+  static const std::map<std::string, Preset> kPresets = {
+      {"tuned", {}}, {"long", {kLong}}, {"plain", {kPlain, {.score_headroom = 3}}}};
   return kPresets;
 }
 

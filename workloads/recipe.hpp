@@ -21,6 +21,7 @@ struct Recipe {
   double weight_decay = 0.05;
   double embedding_std = 0.2;
   double range_penalty = 0.1;
+  int max_shift = 0;
   std::uint32_t seed = 1;
 };
 

@@ -47,23 +47,25 @@ class Workspace : public test::Scratch {
   /// Saves the model as w.safetensors, and returns the request that exports it to t.json.
   ExportRequest export_request(const Model& model) {
     StagedFile file(*this / "w.safetensors");
-    write_weights(file.stream(), {.model = "lyapunov-vit", .numerics = model.numerics, .v_max = model.v_max},
-                  model);
+    write_weights(file.stream(),
+                  {.model = model.network.name(), .numerics = model.numerics, .v_max = model.v_max}, model);
     file.commit();
-    return {{"lyapunov-vit", *this / "data", *this / "t.json", {}}, *this / "w.safetensors", {}};
+    return {{model.network.name(), *this / "data", *this / "t.json", {}}, *this / "w.safetensors", {}};
   }
 };
 
 }  // namespace
 
 TEST_CASE("the simulator computes what training computed") {
+  const std::string name = GENERATE("lyapunov-vit", "lyapunov-resnet");
+  CAPTURE(name);
   const Workspace work;
   const Json trained = work.json_of(
-      FXQUANT_PROGRAM,
-      "train lyapunov-vit --data data -o w.safetensors --projection after --epochs 2 --batch-size 20");
+      FXQUANT_PROGRAM, "train " + name + " --data data -o w.safetensors --projection after --batch-size 20 " +
+                           (name == "lyapunov-vit" ? "--epochs 2" : "--epochs 4 --learning-rate 0.005"));
   CHECK(trained.at("accuracy") > 0.9);
 
-  Model model = test::uniform_model({.projection = Projection::after}, 0);
+  Model model = test::uniform_model({.projection = Projection::after}, 0, name);
   const WeightsFile file = read_weights(work / "w.safetensors", model.network);
   // With no flags, export must remember the training's. The others are post-training quantization.
   const std::vector<std::pair<std::string, Numerics>> variants = {
@@ -72,14 +74,15 @@ TEST_CASE("the simulator computes what training computed") {
        {.bits = 16, .weight_bits = 6, .score_headroom = 2, .overflow = fixed::Overflow::saturate}},
   };
   for (const auto& [flags, numerics] : variants) {
-    model = test::uniform_model(numerics, 0);
+    model = test::uniform_model(numerics, 0, name);
     model.weights = file.weights;
     model.v_max = file.record.v_max;
-    const Evaluation expected =
-        evaluate(model, Arithmetic::fixed_point, test::striped_samples(kTestImages, 2), 1);
+    const Evaluation expected = evaluate(model, Arithmetic::fixed_point,
+                                         test::striped_samples(kTestImages, 2, model.network.task()), 1);
 
-    std::ignore = work.json_of(FXQUANT_PROGRAM,
-                               "export lyapunov-vit --data data --weights w.safetensors -o t.json " + flags);
+    std::ignore =
+        work.json_of(FXQUANT_PROGRAM,
+                     fmt::format("export {} --data data --weights w.safetensors -o t.json {}", name, flags));
     const Json run = work.json_of(FXSIM_PROGRAM, "run t.json --outputs");
     CHECK(run.at("accuracy") == Approx(expected.tally.accuracy()));
     CHECK(run.at("writebacks") == expected.tally.writebacks);
@@ -93,6 +96,29 @@ TEST_CASE("the simulator computes what training computed") {
     // Float and integer LayerNorm, softmax and GELU differ in a last bit now and then, and that spreads.
     CHECK(worst <= 8);
   }
+}
+
+TEST_CASE("every layer of every model is projected, whatever the shape of its state") {
+  const auto [name, layers] = GENERATE(
+      table<std::string, int>({{"lyapunov-vit", 4}, {"lyapunov-vit-12", 12}, {"lyapunov-resnet", 4}}));
+  CAPTURE(name);
+  Workspace work;
+  // Every update is then positive, so each layer would add energy.
+  Model model =
+      test::uniform_model({.bits = 16, .int_bits = 8, .overflow = fixed::Overflow::saturate}, 0.02F, name);
+  model.v_max = 0.004;
+  ExportRequest request = work.export_request(model);
+  const auto states_above_the_cap = [&] {
+    run_export(request);
+    const Json states = work.json_of(FXSIM_PROGRAM, "run t.json").at("hidden_states");
+    return std::count_if(states.begin(), states.end(), [&](const Json& state) {
+      return state.at("tensor").get<std::string>().ends_with(".state") &&
+             state.at("max_energy") > model.v_max;
+    });
+  };
+  CHECK(states_above_the_cap() == 0);
+  request.settings["projection"] = "off";
+  CHECK(states_above_the_cap() == layers);
 }
 
 TEST_CASE("the weights that we ship export with no flags but their name") {

@@ -48,16 +48,16 @@ std::filesystem::path write_stripes(const std::filesystem::path& folder, int tra
   return folder;
 }
 
-Samples striped_samples(int count, unsigned seed) {
+Samples striped_samples(int count, unsigned seed, const ImageTask& task) {
   Samples samples{count};
   for (const char pixel : striped_images(count, seed)) samples.inputs.push_back(pixel_value(pixel));
   for (const char label : striped_labels(count)) samples.labels.push_back(label);
-  cut_into_patches(samples, kDigits);
+  cut_into_patches(samples, task);
   return samples;
 }
 
-Model uniform_model(const Numerics& numerics, float value) {
-  Model model{build_network("lyapunov-vit", numerics.projection), numerics};
+Model uniform_model(const Numerics& numerics, float value, const std::string& name) {
+  Model model{build_network(name, numerics.projection), numerics};
   for (const Parameter& parameter : model.network.parameters()) {
     model.weights[parameter.name].assign(element_count(parameter.shape), value);
   }

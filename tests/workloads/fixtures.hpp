@@ -22,9 +22,10 @@ std::string striped_labels(int count);
 
 /// Writes both splits of striped images as IDX files, and returns the folder.
 std::filesystem::path write_stripes(const std::filesystem::path& folder, int train, int test);
-workloads::Samples striped_samples(int count, unsigned seed);
+workloads::Samples striped_samples(int count, unsigned seed, const workloads::ImageTask& task = kDigits);
 
-/// The transformer with every parameter set to `value`.
-workloads::Model uniform_model(const workloads::Numerics& numerics, float value);
+/// A model of the zoo with every parameter set to `value`.
+workloads::Model uniform_model(const workloads::Numerics& numerics, float value,
+                               const std::string& name = "lyapunov-vit");
 
 }  // namespace fxsim::test

@@ -13,13 +13,51 @@ Model trained(const Numerics& numerics, Arithmetic arithmetic, const Recipe& rec
   return model;
 }
 
+std::size_t parameter_count(const std::string& model) {
+  std::size_t count = 0;
+  for (const auto& [name, values] : test::uniform_model({}, 0, model).weights) count += values.size();
+  return count;
+}
+
 }  // namespace
 
-TEST_CASE("the transformer has the parameters of four pre-norm layers of width 64") {
+TEST_CASE("the transformers have the parameters of their pre-norm layers of width 64") {
   constexpr int kLayer = 4 * (64 * 64 + 64) + (64 * 128 + 128) + (128 * 64 + 64) + 2 * 128;
-  std::size_t count = 0;
-  for (const auto& [name, values] : test::uniform_model({}, 0).weights) count += values.size();
-  CHECK(count == (49 * 64 + 64) + 16 * 64 + 4 * kLayer + 128 + (64 * 10 + 10));
+  constexpr int kEnds = (49 * 64 + 64) + 16 * 64 + 128 + (64 * 10 + 10);
+  CHECK(parameter_count("lyapunov-vit") == kEnds + 4 * kLayer);
+  CHECK(parameter_count("lyapunov-vit-12") == kEnds + 12 * kLayer);
+}
+
+TEST_CASE("the residual CNN has a stem, eight 3x3 convolutions, one shortcut and a classifier") {
+  const auto conv = [](std::size_t in, std::size_t out) { return 9 * in * out + out; };
+  CHECK(parameter_count("lyapunov-resnet") == conv(1, 16) + 4 * conv(16, 16) + conv(16, 32) +
+                                                  3 * conv(32, 32) + (16 * 32 + 32) + 64 + (32 * 10 + 10));
+}
+
+TEST_CASE("a shift moves pixels across patches, and brings in zeros") {
+  constexpr ImageTask kTask{.height = 2, .width = 4, .channels = 1, .patch = 2, .classes = 2};
+  // 1 2 3 4
+  // 5 6 7 8
+  const auto shifted = [&](int down, int right) {
+    std::vector<float> patches = {1, 2, 5, 6, 3, 4, 7, 8};
+    shift_image(patches, kTask, down, right);
+    return patches;
+  };
+  CHECK(shifted(0, 1) == std::vector<float>{0, 1, 0, 5, 2, 3, 6, 7});
+  CHECK(shifted(-1, -1) == std::vector<float>{6, 7, 0, 0, 8, 0, 0, 0});
+  CHECK(shifted(3, 0) == std::vector<float>(8, 0));
+}
+
+TEST_CASE("shifts change the weights, in the same way on any number of threads") {
+  const auto weights = [](int max_shift, int threads) {
+    // One step, so that the shifts are the only draws that differ.
+    return trained({}, Arithmetic::fixed_point, {.epochs = 1, .batch_size = 16, .max_shift = max_shift}, 16,
+                   threads)
+        .weights;
+  };
+  const Weights shifted = weights(2, 1);
+  CHECK((shifted == weights(2, 3)));
+  CHECK((shifted != weights(0, 1)));
 }
 
 TEST_CASE("the cosine schedule warms up for 5% of the steps, then falls to zero") {

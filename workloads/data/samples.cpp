@@ -7,6 +7,15 @@
 #include "support/error.hpp"
 
 namespace fxsim::workloads {
+namespace {
+
+/// Where a pixel's first channel is, in an image that was cut into patches.
+std::int64_t place_in_patches(const ImageTask& task, std::int64_t y, std::int64_t x) {
+  const std::int64_t patch = y / task.patch * (task.width / task.patch) + x / task.patch;
+  return ((patch * task.patch + y % task.patch) * task.patch + x % task.patch) * task.channels;
+}
+
+}  // namespace
 
 std::int64_t Selection::count_of(std::int64_t available) const {
   return limit == 0 ? available : std::min(limit, available);
@@ -36,17 +45,26 @@ void check_labels(const std::vector<std::int64_t>& labels, std::int64_t images, 
 
 void cut_into_patches(Samples& images, const ImageTask& task) {
   const std::int64_t size = element_count(task.image_shape());
-  const std::int64_t line = task.width * task.channels;
-  const std::int64_t patch_line = task.patch * task.channels;
   std::vector<float> image(size);
-  for (auto out = images.inputs.begin(); out != images.inputs.end();) {
+  for (auto out = images.inputs.begin(); out != images.inputs.end(); out += size) {
     std::copy_n(out, size, image.begin());
-    for (std::int64_t top = 0; top < task.height; top += task.patch) {
-      for (std::int64_t left = 0; left < line; left += patch_line) {
-        for (std::int64_t y = top; y < top + task.patch; ++y) {
-          out = std::copy_n(image.begin() + y * line + left, patch_line, out);
-        }
+    for (std::int64_t y = 0; y < task.height; ++y) {
+      for (std::int64_t x = 0; x < task.width; x += task.patch) {
+        std::copy_n(image.begin() + (y * task.width + x) * task.channels, task.patch * task.channels,
+                    out + place_in_patches(task, y, x));
       }
+    }
+  }
+}
+
+void shift_image(std::span<float> patches, const ImageTask& task, std::int64_t down, std::int64_t right) {
+  const std::vector<float> before(patches.begin(), patches.end());
+  std::ranges::fill(patches, 0);
+  for (std::int64_t y = std::max<std::int64_t>(0, down); y < std::min(task.height, task.height + down); ++y) {
+    for (std::int64_t x = std::max<std::int64_t>(0, right); x < std::min(task.width, task.width + right);
+         ++x) {
+      std::copy_n(before.begin() + place_in_patches(task, y - down, x - right), task.channels,
+                  patches.begin() + place_in_patches(task, y, x));
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,5 +43,8 @@ void check_labels(const std::vector<std::int64_t>& labels, std::int64_t images, 
 
 /// Reorders each image to [patches, patch * patch * channels]: patches, and their pixels, in reading order.
 void cut_into_patches(Samples& images, const ImageTask& task);
+
+/// Moves one image that was cut into patches down and to the right. Zeros enter at the edges.
+void shift_image(std::span<float> patches, const ImageTask& task, std::int64_t down, std::int64_t right);
 
 }  // namespace fxsim::workloads

@@ -44,8 +44,9 @@ Evaluation evaluate(const Model& model, Arithmetic arithmetic, const Samples& sa
     const Pass pass = forward.run(inputs[batch], last);
     outputs[batch].copy_(pass.output);
     tallies[batch] = pass.tally(labels[batch]);
-    const at::Tensor layer_outputs = at::cat(at::TensorList(pass.hidden_states).slice(1));
-    energies[batch] = energy_of(layer_outputs.to(at::kDouble)).max().item<double>();
+    for (const at::Tensor& state : at::TensorList(pass.hidden_states).slice(1)) {
+      energies[batch] = std::max(energies[batch], energy_of(state.to(at::kDouble)).max().item<double>());
+    }
   });
   for (const Tally& tally : tallies) evaluation.tally += tally;
   evaluation.largest_energy = std::ranges::max(energies);

@@ -29,11 +29,10 @@ at::Tensor straight_through(const at::Tensor& x, const at::Tensor& values) {
   return StraightThrough::apply(x, &values);
 }
 
-/// The tensor must be contiguous.
-template <class T = float>
-std::span<T> span_of(const at::Tensor& tensor) {
-  return {tensor.data_ptr<T>(), static_cast<std::size_t>(tensor.numel())};
-}
+/// libtorch's order of a batch of images' axes. The values stay where they are.
+at::Tensor channels_first(const at::Tensor& images) { return images.permute({0, 3, 1, 2}); }
+
+at::Tensor channels_last(const at::Tensor& images) { return images.permute({0, 2, 3, 1}).contiguous(); }
 
 /// The projection in real numbers, which also gives the integer one its gradient.
 at::Tensor project_ideally(const at::Tensor& z, const at::Tensor& h, double v_max) {
@@ -77,6 +76,7 @@ Pass Forward::run(const at::Tensor& inputs, const Op& last) const {
   for (const Op& op : model_.network.ops()) {
     pass.output = compute(op, values);
     if (op.shift != 0) pass.output = pass.output * std::ldexp(1.0, -op.shift);
+    if (op.relu) pass.output = at::relu(pass.output);
     if (quantized()) {
       pass.writebacks += pass.output.numel();
       pass.output = op.kind == OpKind::project
@@ -101,11 +101,16 @@ at::Tensor Forward::compute(const Op& op, const Values& values) const {
   const auto in = [&](std::size_t index) -> const at::Tensor& { return values.at(op.inputs[index]); };
   switch (op.kind) {
     case OpKind::linear:
-      return at::addmm(in(2), in(0).flatten(0, 1), in(1)).view(batch_shape(in(0).size(0), op.shape));
+      return at::addmm(in(2), in(0).flatten(0, -2), in(1)).view(batch_shape(in(0).size(0), op.shape));
+    case OpKind::conv:
+      return channels_last(at::conv2d(channels_first(in(0)), in(1).permute({3, 2, 0, 1}), in(2),
+                                      op.window.stride, op.window.padding));
     case OpKind::batched_matmul:
       return batched_matmul(in(0), in(1), op);
     case OpKind::sum_rows:
       return in(0).sum(1, /*keepdim=*/true);
+    case OpKind::average_pool:
+      return channels_last(at::avg_pool2d(channels_first(in(0)), op.window.size));
     case OpKind::add:
       return in(0) + in(1);
     case OpKind::layer_norm:

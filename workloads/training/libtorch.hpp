@@ -11,6 +11,7 @@
 #include <torch/optim/adamw.h>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace fxsim::workloads {
@@ -25,6 +26,12 @@ inline std::vector<std::int64_t> batch_shape(std::int64_t samples, std::vector<s
 template <class T>
 at::Tensor view_of(const std::vector<T>& values, at::IntArrayRef shape) {
   return at::from_blob(const_cast<T*>(values.data()), shape, at::dtype<T>());
+}
+
+/// The tensor must be contiguous.
+template <class T = float>
+std::span<T> span_of(const at::Tensor& tensor) {
+  return {tensor.data_ptr<T>(), static_cast<std::size_t>(tensor.numel())};
 }
 
 }  // namespace fxsim::workloads

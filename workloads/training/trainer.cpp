@@ -26,6 +26,19 @@ std::vector<at::Tensor> initialize(Model& model, const Recipe& recipe, const at:
   return tensors;
 }
 
+/// [shard, image, axis] for one step. They are drawn before the shards run, so that threads cannot reorder
+/// the draws. A recipe with no shifts draws nothing.
+at::Tensor draw_shifts(const Recipe& recipe, const at::Generator& generator) {
+  if (recipe.max_shift == 0) return {};
+  return at::randint(-recipe.max_shift, recipe.max_shift + 1, {kTrainingShards, recipe.batch_size, 2},
+                     generator, at::kLong);
+}
+
+void shift_images(const at::Tensor& images, const ImageTask& task, const at::Tensor& shifts) {
+  const auto by = shifts.accessor<std::int64_t, 2>();
+  for (std::int64_t i = 0; i < images.size(0); ++i) shift_image(span_of(images[i]), task, by[i][0], by[i][1]);
+}
+
 Contribution differentiate(const Forward& forward, const Op& output, const Recipe& recipe,
                            const at::Tensor& inputs, const at::Tensor& labels) {
   const Pass pass = forward.run(inputs, output);
@@ -48,9 +61,12 @@ void train(Model& model, Arithmetic arithmetic, const Recipe& recipe, const Samp
   const at::Tensor labels = labels_of(samples);
   const Forward::Options options{arithmetic, /*gradients=*/true, /*range_excess=*/recipe.range_penalty > 0};
   const auto start_step = [&]() -> Differentiate {
-    return [&, forward = Forward(model, options)](std::size_t /*shard*/, const at::Tensor& picks) {
-      return differentiate(forward, model.network.output(), recipe, inputs.index_select(0, picks),
-                           labels.index_select(0, picks));
+    return [&, forward = Forward(model, options), shifts = draw_shifts(recipe, generator)](
+               std::size_t shard, const at::Tensor& picks) {
+      const at::Tensor images = inputs.index_select(0, picks);
+      if (shifts.defined())
+        shift_images(images, model.network.task(), shifts[static_cast<std::int64_t>(shard)]);
+      return differentiate(forward, model.network.output(), recipe, images, labels.index_select(0, picks));
     };
   };
   descend(weights, recipe, samples.count, generator, threads, start_step, report);

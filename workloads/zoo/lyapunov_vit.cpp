@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 
+#include "workloads/zoo/classifier.hpp"
+
 namespace fxsim::workloads {
 namespace {
 
 using Value = Network::Value;
 
 constexpr ImageTask kTask{.height = 28, .width = 28, .channels = 1, .patch = 7, .classes = 10};
-constexpr int kLayers = 4;
 constexpr int kWidth = 64;
 constexpr int kHeads = 4;
 constexpr int kMlpWidth = 128;
-/// Confident logits pass 4, the top of the default format, so they are written back as quarters.
-constexpr int kLogitShift = 2;
 
 Value attention(Network& net, const std::string& prefix, const Value& h) {
   const Value x = net.layer_norm(prefix + "attention_norm", h);
@@ -34,15 +33,15 @@ Value mlp(Network& net, const std::string& prefix, const Value& h) {
 
 }  // namespace
 
-Network lyapunov_vit(const std::string& name, Projection projection) {
+Network lyapunov_vit(const std::string& name, Projection projection, int layers) {
   Network net(name, kTask);
   Value h = net.first_state(net.add_embedding("position", net.linear("embed", net.input(), kWidth)));
-  for (int layer = 0; layer < kLayers; ++layer) {
+  for (int layer = 0; layer < layers; ++layer) {
     const std::string prefix = fmt::format("layer{}.", layer);
     const Value attended = net.add(prefix + "residual", h, attention(net, prefix, h));
     h = net.next_state(prefix + "state", attended, mlp(net, prefix, attended), h, projection);
   }
-  net.linear("logits", net.layer_norm("norm", net.mean_of_rows("pool", h)), kTask.classes, kLogitShift);
+  add_classifier(net, net.mean_of_rows("pool", h));
   return net;
 }
 

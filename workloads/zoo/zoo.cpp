@@ -4,13 +4,24 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workloads/zoo/lyapunov_resnet.hpp"
 #include "workloads/zoo/lyapunov_vit.hpp"
 
 namespace fxsim::workloads {
+namespace {
+
+template <int kLayers>
+Network vit_of_depth(const std::string& name, Projection projection) {
+  return lyapunov_vit(name, projection, kLayers);
+}
+
+}  // namespace
 
 Network build_network(const std::string& name, Projection projection) {
   static const std::map<std::string, Network (*)(const std::string&, Projection)> kZoo = {
-      {"lyapunov-vit", lyapunov_vit},
+      {"lyapunov-resnet", lyapunov_resnet},
+      {"lyapunov-vit", vit_of_depth<4>},
+      {"lyapunov-vit-12", vit_of_depth<12>},
   };
   std::vector<std::string> names;
   for (const auto& [known, build] : kZoo) {
