@@ -19,7 +19,7 @@ int shift_for_root(std::int64_t value, int degree, const std::string& op) {
   return std::countr_zero(magnitude) / degree;
 }
 
-Shape shape_after(const Window& window, const Shape& image, std::int64_t channels) {
+Shape shape_after(const SquareWindow& window, const Shape& image, std::int64_t channels) {
   const auto positions = [&](std::int64_t side) {
     return (side + 2 * window.padding - window.size) / window.stride + 1;
   };
@@ -52,7 +52,7 @@ Network::Value Network::linear(const std::string& name, const Value& x, std::int
 }
 
 Network::Value Network::conv(const std::string& name, const Value& x, std::int64_t channels,
-                             const Window& window) {
+                             const SquareWindow& window) {
   const std::int64_t depth = x.shape.at(2);
   const std::int64_t fan_in = window.size * window.size * depth;
   const auto weight =
@@ -74,7 +74,7 @@ Network::Value Network::relu(const Value& x) {
 }
 
 Network::Value Network::average_pool(const std::string& name, const Value& x, std::int64_t size) {
-  const Window window{.size = size, .stride = size};
+  const SquareWindow window{.size = size, .stride = size};
   return append({.name = name,
                  .kind = OpKind::average_pool,
                  .inputs = {x.name},

@@ -42,8 +42,8 @@ enum class OpKind {
   project,         ///< z, h
 };
 
-/// The square window of a convolution or a pool.
-struct Window {
+/// The window of a convolution or a pool.
+struct SquareWindow {
   std::int64_t size = 1;
   std::int64_t stride = 1;
   std::int64_t padding = 0;  ///< Zeros on every side.
@@ -59,7 +59,7 @@ struct Op {
   int guard_bits = 0;  ///< Integer bits beyond those of the activation format.
   std::int64_t heads = 1;
   bool transpose_b = false;
-  Window window{};
+  SquareWindow window{};
   bool relu = false;  ///< The write-back turns a negative result into 0, with no overflow.
   bool attention_scores = false;
   bool hidden_state = false;
@@ -108,7 +108,7 @@ class Network {
 
   Value linear(const std::string& name, const Value& x, std::int64_t width, int shift = 0);
   /// x is [height, width, channels], and the weight [size, size, channels, `channels`].
-  Value conv(const std::string& name, const Value& x, std::int64_t channels, const Window& window);
+  Value conv(const std::string& name, const Value& x, std::int64_t channels, const SquareWindow& window);
   /// Becomes part of the write-back of x, which must be the latest op, and a linear layer or a convolution.
   Value relu(const Value& x);
   /// Over windows that do not overlap.

@@ -13,8 +13,8 @@ using Value = Network::Value;
 
 constexpr ImageTask kTask{.height = 28, .width = 28, .channels = 1, .patch = 1, .classes = 10};
 constexpr std::array<std::int64_t, 4> kBlockChannels = {16, 16, 32, 32};
-constexpr Window kKeeping{.size = 3, .stride = 1, .padding = 1};
-constexpr Window kHalving{.size = 3, .stride = 2, .padding = 1};
+constexpr SquareWindow kKeeping{.size = 3, .stride = 1, .padding = 1};
+constexpr SquareWindow kHalving{.size = 3, .stride = 2, .padding = 1};
 
 /// A block that adds channels also halves the sides. Its shortcut then bounds its energy, in place of h.
 Value block(Network& net, const std::string& prefix, const Value& h, std::int64_t channels,
