@@ -64,7 +64,9 @@ class Comparison {
 
   void run(uint64_t sample) {
     for (uint64_t step = 0; step < trace_.steps; ++step) {
-      for (std::size_t i = 0; i < tallies.size(); ++i) run_op(i, sample, step);
+      for (std::size_t i = 0; i < tallies.size(); ++i) {
+        if (trace_.ops[i].runs_at(step, trace_.steps)) run_op(i, sample, step);
+      }
       real_.end_step();
       wide_.end_step();
     }
@@ -174,7 +176,8 @@ class Comparison {
 LayerDiagnosis conclude(const traces::Trace& trace, const Op& op, const pe::Setup& setup,
                         const Tally& tally) {
   const Tensor& tensor = trace.tensors[op.out.tensor];
-  LayerDiagnosis layer{.values = tensor.count * trace.samples * trace.steps, .wrong_values = tally.wrong};
+  LayerDiagnosis layer{.values = tensor.count * trace.samples * (op.last_step_only ? 1 : trace.steps),
+                       .wrong_values = tally.wrong};
   double error_squares = 0;
   double value_squares = 0;
   for (std::size_t i = 0; i < tally.errors.size(); ++i) {

@@ -27,6 +27,7 @@ void Evaluator::run(std::uint64_t sample) {
     instance_ = sample * trace.steps + step;
     for (std::size_t i = 0; i < trace.ops.size(); ++i) {
       const Op& op = trace.ops[i];
+      if (!op.runs_at(step, trace.steps)) continue;
       if (op.unit == traces::Unit::array && op.groups == 1 && !plan_.is_read[op.out.tensor] &&
           observer_.takes_pieces(i)) {
         multiply(i, nullptr);

@@ -71,7 +71,7 @@ Mapping Program::map_stage(std::size_t index, uint64_t most_states) const {
   const Stage& stage = design_.stages[index];
   const traces::Op& op = stage.op;
   Mapping mapping{.as_rows = takes_samples_as_rows(op, placements_),
-                  .steps = stage.feedback_end != 0 ? 1 : time_batch_,
+                  .steps = stage.feedback_end != 0 || op.last_step_only ? 1 : time_batch_,
                   .parameters = resident_.placements[index],
                   .weights = weights_.placements[index]};
   if (op.unit == traces::Unit::none) return mapping;
@@ -143,9 +143,12 @@ std::vector<Run> Program::runs(uint64_t first_step) const {
           std::min(end, step + (stage.op.delays && step == first_step ? 1 : mappings_[first].steps));
       if (const auto clear = std::upper_bound(clears.begin(), clears.end(), step); clear != clears.end())
         until = std::min(until, *clear);
-      for (std::size_t i = first; i < past; ++i)
-        runs.push_back({i, step, until - step, until == steps_,
-                        until == steps_ || design_.stages[i].op.starts_from_zero(until)});
+      for (std::size_t i = first; i < past; ++i) {
+        const traces::Op& op = design_.stages[i].op;
+        if (op.runs_at(step, steps_))
+          runs.push_back(
+              {i, step, until - step, until == steps_, until == steps_ || op.starts_from_zero(until)});
+      }
       step = until;
     }
     first = past;

@@ -84,6 +84,12 @@ void Observer::observe(std::size_t op, std::uint64_t sample, std::uint64_t step,
   const std::size_t count = trace_->tensors[id].count;
   if (!spikes_[op].empty()) spikes_[op].add(lookup(id, 0, count));
   if (!tensors_[id].output) return;
+  for (std::uint64_t earlier = instance - step; trace_->ops[op].last_step_only && earlier < instance;
+       ++earlier) {
+    scratch_.assign(std::min(kPiece, count), 0);
+    for (std::size_t first = 0; first < count; first += kPiece)
+      record(id, earlier, first, std::span(scratch_).first(std::min(kPiece, count - first)));
+  }
   for (std::size_t first = 0; first < count; first += kPiece) {
     record(id, instance, first, lookup(id, first, std::min(kPiece, count - first)));
   }
@@ -91,7 +97,8 @@ void Observer::observe(std::size_t op, std::uint64_t sample, std::uint64_t step,
 }
 
 bool Observer::takes_pieces(std::size_t op) const {
-  return measured_[op].empty() && !(trace_->labels && trace_->ops[op].out.tensor == trace_->outputs.front());
+  return measured_[op].empty() && !trace_->ops[op].last_step_only &&
+         !(trace_->labels && trace_->ops[op].out.tensor == trace_->outputs.front());
 }
 
 UnsignedWide Observer::energy_of(TensorId id, std::uint64_t instance, const Lookup& lookup) {

@@ -13,7 +13,7 @@ ResidentWeights place(const traces::Trace& trace, const Design& design, uint64_t
     std::optional<WeightPlacement>& placement = resident.placements.emplace_back();
     const traces::Op& op = stage.op;
     if (op.unit != traces::Unit::array || trace.tensors[op.b->tensor].role != traces::Role::constant ||
-        trace.steps <= (stage.feedback_end != 0 ? 1 : design.arch.time_batch))
+        op.last_step_only || trace.steps <= (stage.feedback_end != 0 ? 1 : design.arch.time_batch))
       continue;
     const auto top = std::max_element(tops.begin(), tops.end());
     const uint64_t bits = stage.setup.b.bits;

@@ -23,6 +23,7 @@ OpKind reshape_op();
 OpKind slice_op();
 OpKind concat_op();
 OpKind transpose_op();
+OpKind upsample_op();
 OpKind host_op();
 
 const std::vector<OpKind>& op_kinds() {
@@ -30,7 +31,7 @@ const std::vector<OpKind>& op_kinds() {
       matmul_op(),   batched_matmul_op(), conv_op(),    add_op(),       multiply_op(),    rescale_op(),
       lookup_op(),   layer_norm_op(),     softmax_op(), gelu_op(),      project_op(),     sum_pool_op(),
       avg_pool_op(), max_pool_op(),       lif_op(),     li_op(),        spike_count_op(), delay_op(),
-      reshape_op(),  slice_op(),          concat_op(),  transpose_op(), host_op()};
+      reshape_op(),  slice_op(),          concat_op(),  transpose_op(), upsample_op(),    host_op()};
   return kinds;
 }
 

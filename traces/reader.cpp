@@ -49,12 +49,17 @@ struct OpKeys {
   std::string name;
   std::optional<Node> inputs;
   std::optional<Node> output;
+  bool last_step_only = false;
 
   Fields with(const Fields& own) {
-    Fields fields{field::text("op", kind, "The kind of op.").required(),
-                  field::text("name", name, "The layer's name in reports. The default is its output's."),
-                  field::deferred("inputs", inputs, kNamesSchema, "The tensors that it reads.").required(),
-                  field::deferred("output", output, kNameSchema, "The tensor that it writes.").required()};
+    Fields fields{
+        field::text("op", kind, "The kind of op.").required(),
+        field::text("name", name, "The layer's name in reports. The default is its output's."),
+        field::deferred("inputs", inputs, kNamesSchema, "The tensors that it reads.").required(),
+        field::deferred("output", output, kNameSchema, "The tensor that it writes.").required(),
+        field::boolean("last_step_only", last_step_only,
+                       "It runs only at a sample's last step, as must every op that reads its result. As an "
+                       "output, that is zero before. Not for ops with states, `delay` or hidden states.")};
     fields.insert(fields.end(), own.begin(), own.end());
     return fields;
   }
@@ -80,6 +85,7 @@ class TraceReader {
     for (const Node& op : keys_.ops->items()) read_op(op);
     if (trace_.ops.empty()) keys_.ops->fail("a trace needs at least one op");
     check_delays();
+    check_last_steps();
     read_outputs();
     read_data();
     if (keys_.labels) read_labels(*keys_.labels);
@@ -143,7 +149,8 @@ class TraceReader {
     Op op{.name = keys.name.empty() ? keys.output->text() : keys.name,
           .kind = kind.name,
           .where = node.where(),
-          .delays = kind.reads_last_step};
+          .delays = kind.reads_last_step,
+          .last_step_only = keys.last_step_only};
     op.a.tensor = inputs.front();
     op.out.tensor = set_role(*keys.output, Role::result);
     Lowering lowering(node, trace_, std::move(inputs), op);
@@ -159,6 +166,23 @@ class TraceReader {
       const Tensor& x = trace_.tensors[op.a.tensor];
       if (op.delays && x.role == Role::constant) {
         fail("{}: {} is no input, and no op writes it, so it has no earlier step", op.where, quote(x.name));
+      }
+    }
+  }
+
+  void check_last_steps() const {
+    std::vector<bool> only_last(trace_.tensors.size());
+    for (const Op& op : trace_.ops) only_last[op.out.tensor] = op.last_step_only;
+    for (const Op& op : trace_.ops) {
+      std::vector<TensorId> ids = op.reads();
+      ids.insert(ids.end(), {op.a.tensor, op.out.tensor});
+      for (const TensorId id : ids) {
+        const Tensor& tensor = trace_.tensors[id];
+        if (op.last_step_only && (op.neuron || op.delays || tensor.hidden_state))
+          fail("{}: it has states, a delay or a hidden state, so it cannot be \"last_step_only\"", op.where);
+        if (only_last[id] && !op.last_step_only)
+          fail("{}: {} is written only at the last step, so this op must be \"last_step_only\" too", op.where,
+               quote(tensor.name));
       }
     }
   }

@@ -110,6 +110,8 @@ struct Op {
   std::optional<std::string> host_op{};
   /// a is read as it was one step before.
   bool delays = false;
+  /// It runs only at a sample's last step.
+  bool last_step_only = false;
   /// Channels from one group to the next: `cols`, or 0 if the groups have the same ones.
   std::size_t channel_stride = 0;
   /// Tensors of channels() values.
@@ -127,6 +129,9 @@ struct Op {
 
   [[nodiscard]] std::size_t channels() const { return cols + (groups - 1) * channel_stride; }
   [[nodiscard]] bool renames() const { return unit == Unit::none && !host_op; }
+  [[nodiscard]] bool runs_at(std::size_t step, std::size_t steps) const {
+    return !last_step_only || step + 1 == steps;
+  }
   [[nodiscard]] bool starts_from_zero(std::size_t step) const {
     return step == 0 || std::binary_search(clear_steps.begin(), clear_steps.end(), step);
   }

@@ -187,13 +187,13 @@ TEST_CASE("no layer moves less than it must") {
     Arch arch = test::random_arch(random);
     if (seed % 2 == 0) arch.srams[kActivation].kib = 0;
     const Results results = test::run_fast(trace, arch);
-    const uint64_t instances = trace.samples * trace.steps;
     for (std::size_t i = 0; i < trace.ops.size(); ++i) {
       const traces::Op& op = trace.ops[i];
       if (op.kind == "reshape" || op.kind == "slice") continue;
+      const uint64_t instances = trace.samples * (op.last_step_only ? 1 : trace.steps);
       // Only a result can come from the chip, or stay there.
       std::array<uint64_t, 2> given_and_all{};
-      for (const traces::TensorId id : op.reads()) {
+      for (const traces::TensorId id : op.kind == "upsample" ? std::vector{op.a.tensor} : op.reads()) {
         const traces::Tensor& tensor = trace.tensors[id];
         const uint64_t count =
             tensor.count *

@@ -113,6 +113,45 @@ TEST_CASE("the copies move elements as NumPy's do") {
                     Catch::Contains("needs it to be [2, 4, 2]"));
 }
 
+TEST_CASE("upsample repeats each position, and with two pools is PyTorch's bilinear") {
+  CHECK(
+      result_of(
+          R"("x": {"shape": [1, 2, 2], "bits": 3, "data": [1, -2, 3, -4]}, "y": {"shape": [2, 4, 2], "bits": 3})",
+          R"({"op": "upsample", "inputs": ["x"], "output": "y", "factor": 2})") ==
+      Values{1, -2, 1, -2, 3, -4, 3, -4, 1, -2, 1, -2, 3, -4, 3, -4});
+  // The example in the manual of torch.nn.Upsample, times 16.
+  CHECK(
+      result_of(
+          R"("x": {"shape": [2, 2, 1], "bits": 4, "data": [1, 2, 3, 4]}, "r": {"shape": [6, 6, 1], "bits": 4},
+                     "p": {"shape": [5, 5, 1], "bits": 8}, "y": {"shape": [4, 4, 1], "bits": 8})",
+          R"({"op": "upsample", "inputs": ["x"], "output": "r", "factor": 2, "border": 1},
+                     {"op": "sum_pool", "inputs": ["r"], "output": "p", "size": 2, "stride": 1},
+                     {"op": "sum_pool", "inputs": ["p"], "output": "y", "size": 2, "stride": 1})") ==
+      Values{16, 20, 28, 32, 24, 28, 36, 40, 40, 44, 52, 56, 48, 52, 60, 64});
+}
+
+TEST_CASE("an op that runs only at the last step does one step's work, and gives zero before") {
+  const auto trace = [](std::string_view more) {
+    return test::trace_from(
+        fmt::format(R"({{"fxsim_trace": 1, "samples": 2, "steps": 3, "inputs": ["x"], "outputs": ["y"],
+      "tensors": {{"x": {{"shape": [1], "bits": 8, "data": [1, 2, 3, 4, 5, 6]}}, "t": {{"shape": [1], "bits": 8}},
+        "w": {{"shape": [1, 1], "bits": 8, "data": [2]}}, "b": {{"shape": [1], "bits": 8, "data": [100]}},
+        "y": {{"shape": [1], "bits": 16}}, "z": {{"shape": [1], "bits": 16}}}},
+      "ops": [{{"op": "spike_count", "inputs": ["x"], "output": "t"}},
+        {{"op": "matmul", "inputs": ["t", "w", "b"], "output": "y", "last_step_only": true}}{}]}})",
+                    more));
+  };
+  for (const char* time_batch : {"schedule.time_batch=1", "schedule.time_batch=2", "schedule.time_batch=3"}) {
+    const Results results = test::run_both(trace(""), test::arch_with({time_batch}));
+    CHECK(results.outputs[0].values == Values{0, 0, 112, 0, 0, 130});
+    CHECK(results.totals.macs == 2);
+  }
+  CHECK_THROWS_WITH(trace(R"(, {"op": "rescale", "inputs": ["y"], "output": "z"})"),
+                    Catch::Contains("\"y\" is written only at the last step"));
+  CHECK_THROWS_WITH(trace(R"(, {"op": "delay", "inputs": ["y"], "output": "z", "last_step_only": true})"),
+                    Catch::Contains("cannot be \"last_step_only\""));
+}
+
 TEST_CASE("a reshape and a host op cost nothing, and a host op needs shapes alone") {
   constexpr const char* kOps = R"({"op": "reshape", "inputs": ["x"], "output": "r"},
     {"op": "host", "what": "Resize", "inputs": ["r", "x"], "output": "y"})";

@@ -19,6 +19,10 @@ class TraceMaker {
         steps_(network == Network::spiking ? random.small(1, 7) : random.pick({1, 1, 1, 2})) {
     document_ = {{"fxsim_trace", 1}, {"samples", samples_}, {"steps", steps_}, {"inputs", Json::array()}};
     network == Network::spiking ? spiking_ops() : dense_ops();
+    Json& ops = document_["ops"];
+    for (auto op = ops.rbegin(); op != ops.rend() && !has_hidden_states_ && can_wait(*op) && random.one_in(2);
+         ++op)
+      (*op)["last_step_only"] = true;
     // A result that is no output can stay on the chip.
     Json& outputs = document_["outputs"];
     for (std::size_t i = outputs.size() - 1; i-- > 0;) {
@@ -34,6 +38,11 @@ class TraceMaker {
   [[nodiscard]] const Json& document() const { return document_; }
 
  private:
+  static bool can_wait(const Json& op) {
+    const std::array always{"lif", "li", "spike_count", "delay"};
+    return std::ranges::find(always, op["op"].get<std::string>()) == always.end();
+  }
+
   void dense_ops() {
     last_ = given({size(), size()}, random_.format(1, 16), random_.small(0, 8), true);
     for (int ops = random_.small(1, 4); ops > 0; --ops) {
@@ -273,7 +282,12 @@ class TraceMaker {
     Shape shape = x["shape"];
     const std::size_t axis = small(0, static_cast<int>(shape.size()) - 1);
     Json keys{{"op", random_.pick({"reshape", "slice", "concat", "transpose"})}, {"inputs", {last_}}};
-    if (keys["op"] == "slice") {
+    if (shape.size() == 3 && count(shape) < 200 && random_.one_in(3)) {
+      const std::size_t factor = small(1, 3);
+      const std::size_t border = small(0, 2);
+      keys.update({{"op", "upsample"}, {"factor", factor}, {"border", border}});
+      for (const int side : {0, 1}) shape[side] = shape[side] * factor + 2 * border;
+    } else if (keys["op"] == "slice") {
       const std::size_t start = keys["start"] = small(0, static_cast<int>(shape[axis]) - 1);
       shape[axis] = small(1, static_cast<int>(shape[axis] - start));
       keys["axis"] = axis;
@@ -322,6 +336,7 @@ class TraceMaker {
   }
 
   void project() {
+    has_hidden_states_ = true;
     const Shape shape = shape_of(last_);
     const std::string h = given(shape, random_.format(1, 14), frac(), !random_.one_in(4));
     op({{"op", "project"}, {"inputs", Json::array({last_, h})}, {"v_max", random_.pick({0.01, 1.5, 1e9})}},
@@ -331,6 +346,7 @@ class TraceMaker {
   Random& random_;
   int samples_;
   int steps_;
+  bool has_hidden_states_ = false;
   Json document_;
   std::string last_;
 };

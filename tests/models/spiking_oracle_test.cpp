@@ -38,6 +38,10 @@ class Oracle {
     overflows_ = 0;
     Values expected;
     for (instance_ = 0; instance_ < document_["samples"].get<std::int64_t>() * steps_; ++instance_) {
+      if (op.contains("last_step_only") && (instance_ + 1) % steps_ != 0) {
+        expected.resize(expected.size() + count(op["output"]));
+        continue;
+      }
       for (std::int64_t i = 0; i < count(op["output"]); ++i) {
         expected.push_back(static_cast<std::int64_t>(
             kind == "delay"         ? (instance_ % steps_ == 0 ? 0 : at(0, i - count(op["output"])))

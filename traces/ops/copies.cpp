@@ -156,6 +156,57 @@ struct Transpose final : OpDefinition {
   }
 };
 
+struct Upsample final : OpDefinition {
+  static constexpr std::size_t kMost = 16;
+  std::size_t factor = 0;
+  std::size_t border = 0;
+
+  Fields fields() override {
+    return {
+        field::integer("factor", factor, 1, kMost, "The copies of each position, along each of the two axes.")
+            .required(),
+        field::integer("border", border, 0, kMost, "Further copies of the outermost rows and columns.")};
+  }
+
+  /// Along one axis: `count` indices from `from` on go to every `factor`th from `to` on.
+  struct Run {
+    std::size_t from;
+    std::size_t count;
+    std::size_t to;
+  };
+  [[nodiscard]] std::vector<Run> runs(std::size_t length) const {
+    std::vector<Run> all;
+    for (std::size_t i = 0; i < factor; ++i) all.push_back({0, length, border + i});
+    for (std::size_t i = 0; i < border; ++i)
+      all.insert(all.end(), {{0, 1, i}, {length - 1, 1, border + factor * length + i}});
+    return all;
+  }
+
+  void lower(Lowering& lowering) const override {
+    const Tensor x = lowering.input(0);
+    lowering.require_output_format(x);
+    if (x.shape.size() != 3)
+      lowering.node().fail("{} is {}, but it must be [H, W, C]", quote(x.name), to_text(x.shape));
+    const std::size_t channels = x.shape[2];
+    const Shape shape{factor * x.shape[0] + 2 * border, factor * x.shape[1] + 2 * border, channels};
+    lowering.require_shape(lowering.output(), shape);
+    const std::size_t line = x.shape[1] * channels;
+    const std::size_t out_line = shape[1] * channels;
+    Op& op = lowering.op();
+    for (const Run& down : runs(x.shape[0])) {
+      for (const Run& across : runs(x.shape[1])) {
+        op.pieces.push_back({down.count,
+                             across.count,
+                             channels,
+                             {op.a.tensor, line, channels, 1, down.from * line + across.from * channels},
+                             {op.out.tensor, factor * out_line, factor * channels, 1,
+                              down.to * out_line + across.to * channels}});
+      }
+    }
+    lowering.copy();
+  }
+};
+
 struct Host final : OpDefinition {
   std::string what;
 
@@ -205,6 +256,15 @@ OpKind transpose_op() {
       "x with its axes in another order. With neighbours that stay so taken as one, that may be [A, B] to "
       "[B, A], [G, A, B] to [G, B, A], or [A, B, C] to [B, A, C].",
       define<Transpose>};
+}
+
+OpKind upsample_op() {
+  return {"upsample",
+          {"x"},
+          1,
+          "x [H, W, C] with each position repeated. With a factor of 2 and a border of 1, two `sum_pool`s of "
+          "size 2 and stride 1 then give 16 times the bilinear result.",
+          define<Upsample>};
 }
 
 OpKind host_op() {
