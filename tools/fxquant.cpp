@@ -1,4 +1,6 @@
 /// The front end's command line. workloads/commands/ does the work.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -7,6 +9,7 @@
 #include "workloads/commands/export_onnx.hpp"
 #include "workloads/commands/export_spiking.hpp"
 #include "workloads/commands/train.hpp"
+#include "workloads/commands/train_spiking.hpp"
 #include "workloads/recipe.hpp"
 #include "workloads/training/trainer.hpp"
 
@@ -15,19 +18,33 @@ namespace {
 
 constexpr int kMaxThreads = 256;
 
-void add_common_options(CLI::App& command, Request& request, const std::string& model_help,
-                        const std::string& output_help) {
+void add_common_options(CLI::App& command, Request& request, const std::string& model_help) {
   command.add_option("model", request.model, model_help)->required();
   command
       .add_option("--data", request.data,
-                  "A folder of IDX files, or of class folders of images or events, or a .safetensors file.")
+                  "A folder of IDX files, of class folders of images or events, or of Pascal VOC, or a "
+                  ".safetensors file.")
       ->type_name("PATH");
-  command.add_option("-o,--output", request.output, output_help)->type_name("FILE")->required();
   request.threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kTrainingShards);
   command.add_option("--threads", request.threads, "Threads to use; no result depends on it.")
       ->check(CLI::Range(1, kMaxThreads))
       ->capture_default_str();
   command.add_flag("--json", request.json, "Print the result as JSON.");
+}
+
+void add_output(CLI::App& command, Request& request, const std::string& help) {
+  command.add_option("-o,--output", request.output, help)->type_name("FILE")->required();
+}
+
+void add_samples(CLI::App& command, std::int64_t& samples) {
+  command.add_option("--samples", samples, "Take only the first so many test samples.")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description("POSITIVE"));
+}
+
+std::string spiking_models() {
+  std::vector<std::string> names;
+  for (const spiking::ZooModel& model : spiking::zoo()) names.push_back(model.name);
+  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 void add_settings(CLI::App& command, Request& request, const Fields& fields, const std::string& group,
@@ -47,8 +64,11 @@ void add_settings(CLI::App& command, Request& request, const Fields& fields, con
 void add_train(CLI::App& app, TrainRequest& request) {
   CLI::App& command =
       *app.add_subcommand("train", "Train a model through fixed-point arithmetic, or in float.");
-  add_common_options(command, request, "A model of the zoo: lyapunov-vit.",
-                     "The weights file to write (.safetensors).");
+  add_common_options(
+      command, request,
+      "A model of the zoo: lyapunov-vit, lyapunov-vit-12, lyapunov-resnet, or one of the spiking " +
+          spiking_models() + ". Those train in floating point, with a recipe of their own.");
+  add_output(command, request, "The weights file to write (.safetensors).");
   command.get_option("--data")->required();
   command
       .add_option("--recipe", request.recipe, "The settings to start from; the defaults below are tuned's.")
@@ -66,18 +86,25 @@ void add_train(CLI::App& app, TrainRequest& request) {
 
 void add_export(CLI::App& app, ExportRequest& request) {
   CLI::App& command = *app.add_subcommand("export", "Write a trained model and its test samples as a trace.");
-  add_common_options(command, request,
-                     "A model of the zoo (lyapunov-vit), an .onnx file, or a spiking network in a .nir file.",
-                     "The trace to write (.json); its payload goes beside it.");
+  add_common_options(
+      command, request,
+      "A model of the zoo (`train --help` lists them), an .onnx file, or a spiking network in a .nir file.");
+  add_output(command, request, "The trace to write (.json); its payload goes beside it.");
   command.get_option("--data")->description(command.get_option("--data")->get_description() +
                                             " With none, an .onnx file gives a trace of shapes alone.");
-  command.add_option("--weights", request.weights, "A file from `fxquant train`.")->type_name("FILE");
+  command
+      .add_option("--weights", request.weights,
+                  "A file from `fxquant train`, or a spiking model's checkpoint.")
+      ->type_name("FILE");
+  command
+      .add_option("--random-weights", request.random_weights,
+                  "Give a spiking model of the zoo seeded weights, for cycles and energy alone.")
+      ->type_name("SEED");
   command
       .add_option("--calibration", request.calibration,
                   "Data to calibrate on, in place of the training split.")
       ->type_name("PATH");
-  command.add_option("--samples", request.samples, "Export only the first so many samples.")
-      ->check(CLI::Range(1, std::numeric_limits<int>::max()).description("POSITIVE"));
+  add_samples(command, request.samples);
   Numerics numerics;
   add_settings(command, request, fields_of(numerics), "Arithmetic (by default, as the weights were trained)",
                /*show_defaults=*/false);
@@ -86,7 +113,7 @@ void add_export(CLI::App& app, ExportRequest& request) {
                fmt::format("Spiking networks (with --weight-bits [{}] and --bits [{}])",
                            spiking.quantization.weight_bits, spiking.quantization.bits),
                /*show_defaults=*/true);
-  add_settings(command, request, spiking.data_fields(), "Spiking data", /*show_defaults=*/true);
+  add_settings(command, request, spiking.data.fields(), "Time steps and images", /*show_defaults=*/true);
   add_settings(command, request, fields_of(spiking.conventions), "What NIR leaves unsaid",
                /*show_defaults=*/true);
   OnnxSettings onnx;
@@ -110,6 +137,25 @@ void add_export(CLI::App& app, ExportRequest& request) {
   command.callback([&request] { run_export(request); });
 }
 
+void add_evaluate(CLI::App& app, EvaluateRequest& request) {
+  CLI::App& command = *app.add_subcommand("evaluate", "Score a spiking model's weights in floating point.");
+  add_common_options(command, request, "One of " + spiking_models() + ".");
+  command.get_option("--data")->required();
+  command.add_option("--weights", request.weights, "A file from `fxquant train`, or a checkpoint.")
+      ->type_name("FILE")
+      ->required();
+  add_samples(command, request.samples);
+  command.add_flag("--outputs", request.outputs, "Give each sample's outputs, as their mean over the steps.")
+      ->needs("--json");
+  SpikingData data;
+  add_settings(command, request, data.fields(),
+               "Time steps and images (by default, as the model's authors have them)",
+               /*show_defaults=*/false);
+  command.footer(
+      "Example:\n  fxquant evaluate sew-resnet18 --weights sew18.safetensors --data imagenet --samples 1000");
+  command.callback([&request] { run_evaluate(request); });
+}
+
 }  // namespace
 }  // namespace fxsim::workloads
 
@@ -119,5 +165,7 @@ int main(int argc, char** argv) {
   fxsim::workloads::ExportRequest to_export;
   fxsim::workloads::add_train(app, train);
   fxsim::workloads::add_export(app, to_export);
+  fxsim::workloads::EvaluateRequest evaluate;
+  fxsim::workloads::add_evaluate(app, evaluate);
   return fxsim::run_command_line(app, argc, argv);
 }

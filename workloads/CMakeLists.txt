@@ -17,13 +17,16 @@ target_link_libraries(fxsim_libtorch INTERFACE ${TORCH_CPU_LIBRARY} ${TORCH_C10_
 # Only these include training/libtorch.hpp, which costs seconds a file.
 set(heavy
   training/batched_matmul.cpp training/descent.cpp training/evaluation.cpp training/forward.cpp training/trainer.cpp)
+list(APPEND heavy training/spiking_forward.cpp training/spiking_trainer.cpp)
 # Their inner loops must vectorize. These options change no result.
 set(vectorized
   data/sequences.cpp ptq/grid.cpp ptq/kernels.cpp ptq/statistics.cpp ptq/weights.cpp ptq4snn/activity.cpp
-  ptq4snn/state_scales.cpp quantizer.cpp spiking/gradients.cpp spiking/population.cpp)
+  ptq4snn/state_scales.cpp quantizer.cpp spiking/gradients.cpp spiking/population.cpp
+  error_feedback.cpp ptq4snn/large_layers.cpp spiking/linear_map.cpp spiking/nonlinear.cpp)
 set(light ${vectorized}
   commands/export.cpp commands/export_onnx.cpp commands/export_spiking.cpp commands/onnx_report.cpp
-  commands/request.cpp commands/spiking_report.cpp commands/train.cpp
+  commands/request.cpp commands/spiking_data.cpp commands/spiking_report.cpp commands/train.cpp
+  commands/train_spiking.cpp
   data/class_folders.cpp data/data_set.cpp data/events.cpp data/idx.cpp data/image.cpp data/inputs.cpp
   data/samples.cpp data/sequence_file.cpp data/tensor_file.cpp
   data/aedat.cpp data/class_image.cpp data/folders.cpp data/image_sequences.cpp data/recordings.cpp data/resize.cpp
@@ -35,9 +38,11 @@ set(light ${vectorized}
   ptq/exact.cpp ptq/forward.cpp ptq/graph.cpp ptq/integers.cpp ptq/lowering.cpp ptq/quantize.cpp ptq/ranges.cpp
   ptq/simplify.cpp
   ptq4snn/allocation.cpp ptq4snn/moments.cpp ptq4snn/quantize.cpp ptq4snn/rounding.cpp ptq4snn/sensitivity.cpp
-  ptq4snn/settings.cpp ptq4snn/weights.cpp
-  spiking/folding.cpp spiking/linear_map.cpp spiking/lowering.cpp spiking/schedule.cpp spiking/simulation.cpp
-  spiking/units.cpp
+  ptq4snn/measured_loss.cpp ptq4snn/settings.cpp ptq4snn/weights.cpp
+  spiking/folding.cpp spiking/lowering.cpp spiking/schedule.cpp spiking/simulation.cpp
+  spiking/layer_lowering.cpp spiking/op_writer.cpp spiking/units.cpp
+  spiking_zoo/blueprint.cpp spiking_zoo/checkpoint.cpp spiking_zoo/fpn.cpp spiking_zoo/meta_spikeformer.cpp
+  spiking_zoo/sew_resnet.cpp spiking_zoo/spike_driven_transformer.cpp spiking_zoo/zoo.cpp
   indices.cpp lowering.cpp network.cpp numerics.cpp recipe.cpp training/threads.cpp weights_file.cpp
   zoo/lyapunov_resnet.cpp zoo/lyapunov_vit.cpp zoo/zoo.cpp)
 

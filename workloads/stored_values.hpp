@@ -23,15 +23,17 @@ std::vector<T> stored_values(const traces::StoredTensor& stored, std::size_t cou
   });
 }
 
+inline constexpr float kLargestStored = 1e6F;
+
 /// Fails, naming the element, at a NaN, an infinity, or a value far beyond every format.
 inline std::vector<float> finite_values(const traces::StoredTensor& stored, std::size_t count,
-                                        std::size_t first = 0) {
-  constexpr float kLargest = 1e6F;
+                                        std::size_t first = 0, float largest = kLargestStored) {
   std::vector<float> values = stored_values<float>(stored, count, first);
-  const auto bad = std::ranges::find_if_not(values, [](float value) { return std::abs(value) <= kLargest; });
+  const auto bad =
+      std::ranges::find_if_not(values, [largest](float value) { return std::abs(value) <= largest; });
   if (bad != values.end()) {
     fail("{0}: element {1} is {2}; values must be finite, from -{3} to {3}", stored.where,
-         first + (bad - values.begin()), *bad, kLargest);
+         first + (bad - values.begin()), *bad, largest);
   }
   return values;
 }

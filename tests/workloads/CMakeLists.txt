@@ -8,8 +8,9 @@ fxsim_test(spiking_front_end
   USES fxsim_workloads PkgConfig::HDF5)
 fxsim_test(onnx_front_end SOURCES fixtures.cpp onnx_test.cpp ptq_test.cpp USES fxsim_workloads)
 fxsim_test(spiking_data SOURCES fixtures.cpp spiking_data_test.cpp USES fxsim_workloads)
+fxsim_test(spiking_zoo SOURCES fixtures.cpp spiking_zoo_test.cpp USES fxsim_workloads)
 
-foreach(test test_workloads test_spiking_front_end test_onnx_front_end)
+foreach(test test_spiking_zoo test_workloads test_spiking_front_end test_onnx_front_end)
   target_compile_definitions(${test} PRIVATE
     FXQUANT_PROGRAM="$<TARGET_FILE:fxquant>" FXSIM_PROGRAM="$<TARGET_FILE:fxsim>")
   add_dependencies(${test} fxquant fxsim)

@@ -6,6 +6,7 @@
 
 #include "tests/random.hpp"
 #include "workloads/ptq4snn/allocation.hpp"
+#include "workloads/ptq4snn/large_layers.hpp"
 #include "workloads/ptq4snn/rounding.hpp"
 #include "workloads/ptq4snn/sensitivity.hpp"
 #include "workloads/spiking/folding.hpp"
@@ -64,6 +65,77 @@ TEST_CASE("a channel's score is 0.8 of its rate and 0.2 of its sensitivity") {
   CHECK(allocations(channels, 3).front() == std::vector{4, 2, 2, 4});
   CHECK(allocations(channels, 3.5).front() == std::vector{4, 4, 2, 4});
   CHECK(allocations(channels, 3.5).back() == std::vector{8, 2, 2, 2});
+}
+
+TEST_CASE("allocation by loss keeps the budget, and is within one step of the best of all") {
+  test::Random random(4);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<PricedChannel> channels(6);
+    for (PricedChannel& channel : channels) {
+      const double middle = random.small(1, 1000);
+      channel = {10, {middle + random.small(1, 1000), middle, 0}};
+    }
+    const double budget = random.small(20, 79) / 10.0;
+    const std::vector<int> bits = cheapest_allocation(channels, budget);
+    const auto loss_of = [&](std::size_t i, int width) {
+      return channels[i].losses[std::countr_zero(unsigned(width)) - 1];
+    };
+    const int used = std::reduce(bits.begin(), bits.end());
+    REQUIRE(used <= budget * 6 + 1e-9);
+    double loss = 0;
+    for (std::size_t i = 0; i < bits.size(); ++i) loss += loss_of(i, bits[i]);
+    double best = INFINITY;
+    for (int code = 0; code < 729; ++code) {
+      double other = 0;
+      int total = 0;
+      for (int i = 0, rest = code; i < 6; ++i, rest /= 3) {
+        total += 2 << rest % 3;
+        other += loss_of(i, 2 << rest % 3);
+      }
+      // A greedy choice is within one step, of 6 bits, of the best.
+      if (total <= budget * 6 - 6) best = std::min(best, other);
+    }
+    REQUIRE(loss <= best);
+  }
+}
+
+TEST_CASE(
+    "on a large layer, learned rounding errs less than nearest on correlated inputs that it has not seen") {
+  constexpr std::size_t kInputs = 48;
+  constexpr std::size_t kChannels = 8;
+  test::Random random(5);
+  const auto draw_input = [&] {
+    std::vector<float> x = draws(random, kInputs + 1, 0.2F);
+    const std::vector<float> shared = draws(random, 4, 1);
+    for (std::size_t i = 0; i < kInputs; ++i) x[i] += 0.5F + shared[i % 4];
+    x.back() = 1;
+    return x;
+  };
+  Moments moments{kInputs + 1, std::vector<float>((kInputs + 1) * (kInputs + 1)), 2000};
+  for (std::size_t row = 0; row < moments.rows; ++row) {
+    const std::vector<float> x = draw_input();
+    for (std::size_t k = 0; k < moments.products.size(); ++k)
+      moments.products[k] += x[k / x.size()] * x[k % x.size()];
+  }
+  const Synapses real{{}, 1, draws(random, kInputs * kChannels, 1), draws(random, kChannels, 1)};
+  const auto error_with = [&](WeightRounding rounding) {
+    Layer layer{{{"", real}}, {}, std::vector(kChannels, 1.0)};
+    quantize_large_layer(layer, moments, 1.0F / 16, {.weight_bits = 4, .rounding = rounding});
+    const Synapses& levels = layer.branches[0].projection;
+    for (const float level : levels.weights)
+      REQUIRE((level == std::round(level) && level >= -8 && level <= 7));
+    double error = 0;
+    for (std::size_t trial = 0; trial < 100 * kChannels; ++trial) {
+      const std::vector<float> x = draw_input();
+      const std::size_t c = trial % kChannels;
+      double miss = levels.bias[c] * layer.scale[c] - real.bias[c];
+      for (std::size_t i = 0; i < kInputs; ++i)
+        miss += x[i] * (levels.weights[i * kChannels + c] * layer.scale[c] - real.weights[i * kChannels + c]);
+      error += miss * miss;
+    }
+    return error;
+  };
+  CHECK(error_with(WeightRounding::learned) < error_with(WeightRounding::nearest) / 4);
 }
 
 TEST_CASE("learned rounding comes close to the best of all roundings, where nearest does not") {
@@ -152,6 +224,47 @@ TEST_CASE("gradients through convolutions, pools, leaks and feedback are the lin
   CHECK(std::inner_product(gradient.begin(), gradient.end(),
                            simulation[network.outputs[1]].output.all().begin(), 0.0) ==
         Approx(std::inner_product(totals.begin(), totals.end(), slopes.begin(), 0.0)).epsilon(1e-4));
+}
+
+TEST_CASE("gradients through products, attention, max-pools and upsampling are the outputs' own slopes") {
+  test::Random random(6);
+  const Extent image{3, 2, 4};
+  Graph graph;
+  graph.add({"x", image, Input{}});
+  std::vector<NodeId> parts;
+  for (const char* name : {"q", "k", "v", "m"})
+    parts.push_back(
+        graph.add({name, image, Synapses{{}, 1, draws(random, 16, 1), draws(random, 4, 1)}, {0}}));
+  NodeId y = graph.add({"attention", image, Attention{2}, {parts[0], parts[1], parts[2]}});
+  const NodeId mask = graph.add({"mask", {1, 1, 4}, MaxPool{Window::covering(image)}, {parts[3]}});
+  y = graph.add({"product", image, Product{}, {y, mask}});
+  y = graph.add({"bilinear", {6, 4, 4}, Upsample{true}, {y}});
+  y = graph.add({"nearest", {12, 8, 4}, Upsample{false}, {y}});
+  graph.outputs = {graph.add(
+      {"pool", {6, 4, 4}, MaxPool{{.size = {3, 3}, .stride = {2, 2}, .padding_before = {1, 1}}}, {y}})};
+  graph.outputs.insert(graph.outputs.end(), parts.begin(), parts.end());
+  const FoldedNetwork network = fold(graph);
+  const Sequences data = one_sample(2, draws(random, 2 * image.count(), 1));
+  Simulation simulation(network, data);
+  simulation.run(0);
+  const std::vector<float> slopes = draws(random, 96, 1);
+  const std::vector<History> gradients = output_gradients(simulation, slopes);
+
+  // A change in one bias moves all of that channel.
+  for (std::size_t part = 1; part < network.outputs.size(); ++part) {
+    const NodeId id = network.outputs[part];
+    const std::size_t channel = part % image.channels;
+    const auto loss_with = [&](float change) {
+      FoldedNetwork changed = network;
+      changed.layer(id).branches[0].projection.bias[channel] += change;
+      Simulation other(changed, data);
+      other.run(0);
+      return std::inner_product(slopes.begin(), slopes.end(), other.totals(network.outputs[0]).begin(), 0.0);
+    };
+    double slope = 0;
+    for (std::size_t i = channel; i < 2 * image.count(); i += image.channels) slope += gradients[id].all()[i];
+    CHECK(slope == Approx((loss_with(1e-3F) - loss_with(-1e-3F)) / 2e-3).epsilon(0.02));
+  }
 }
 
 TEST_CASE("a spike's surrogate gradient reaches back to the last reset") {

@@ -7,6 +7,7 @@
 #include "workloads/data/data_set.hpp"
 #include "workloads/lowering.hpp"
 #include "workloads/quantizer.hpp"
+#include "workloads/spiking_zoo/zoo.hpp"
 #include "workloads/training/evaluation.hpp"
 #include "workloads/weights_file.hpp"
 #include "workloads/zoo/zoo.hpp"
@@ -61,9 +62,12 @@ void warn_of_clipping(const Model& model, const Samples& samples) {
 }  // namespace
 
 void run_export(const ExportRequest& request) {
+  const bool in_spiking_zoo = spiking::find_model(request.model) != nullptr;
+  if (request.random_weights && !in_spiking_zoo)
+    fail("--random-weights applies only to the zoo's spiking models");
   if (is_onnx_file(request.model)) return print_onnx_report(export_onnx(request), request.json);
   if (request.data.empty()) fail("--data is required, for any model but an .onnx file");
-  if (is_nir_file(request.model)) {
+  if (in_spiking_zoo || is_nir_file(request.model)) {
     fmt::print(stderr, "quantizing {}\n", request.model);
     return print_spiking_report(export_spiking(request), request.json);
   }

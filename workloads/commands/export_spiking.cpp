@@ -3,31 +3,21 @@
 #include <numeric>
 
 #include "support/text.hpp"
+#include "workloads/commands/train_spiking.hpp"
 #include "workloads/nir/import.hpp"
 #include "workloads/ptq4snn/quantize.hpp"
 #include "workloads/ptq4snn/states.hpp"
 #include "workloads/spiking/folding.hpp"
 #include "workloads/spiking/lowering.hpp"
+#include "workloads/training/spiking_trainer.hpp"
 
 namespace fxsim::workloads {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMostSteps = 1'000'000;
 /// Calibration keeps every step of a sample, several times over.
 constexpr std::size_t kMostValuesOfSample = std::size_t{1} << 28;
-
-SpikingSettings settings_of(const ExportRequest& request) {
-  SpikingSettings settings;
-  request.require_only(settings.fields(), "a NIR file");
-  if (!request.weights.empty()) fail("--weights does not apply to a NIR file, which holds its own");
-  // The framework sets the defaults of the rest.
-  request.apply_settings(settings.fields());
-  settings.conventions = nir::conventions_of(settings.conventions.framework);
-  request.apply_settings(settings.fields());
-  return settings;
-}
 
 struct Data {
   Sequences exported;
@@ -39,12 +29,7 @@ struct Data {
 
 Data read_data(const ExportRequest& request, const SpikingSettings& settings, const spiking::Graph& graph) {
   const spiking::Extent output = graph.nodes[graph.outputs.front()].extent;
-  SequenceSelection selection{.extent = graph.nodes.front().extent,
-                              .classes = static_cast<std::int64_t>(output.count()),
-                              .split = Split::test,
-                              .limit = request.samples,
-                              .steps = static_cast<std::size_t>(settings.steps.value_or(0)),
-                              .bin_us = settings.bin_us};
+  SequenceSelection selection = settings.data.select(graph, Split::test, request.samples);
   const SequenceSet set(request.data);
   Data data{set.read(selection), {}, "the training split"};
   if (static_cast<std::int64_t>(data.exported.count) < request.samples) {
@@ -93,6 +78,70 @@ void check_sizes(const spiking::Graph& graph, std::size_t steps) {
   }
 }
 
+/// A float network and its data.
+struct Source {
+  SpikingSettings settings{};
+  spiking::Graph graph{};
+  Data data{};
+  /// What the report says of it.
+  OrderedJson report{};
+};
+
+void read_checked_data(const ExportRequest& request, Source& source) {
+  source.data = read_data(request, source.settings, source.graph);
+  check_sizes(source.graph, std::max(source.data.exported.steps, source.data.calibration.steps));
+  // An output that cannot be written should fail before the long work.
+  std::ignore = StagedFile(request.output);
+}
+
+Source from_nir(const ExportRequest& request) {
+  Source source;
+  SpikingSettings& settings = source.settings;
+  request.require_only(settings.fields(), "a NIR file");
+  if (!request.weights.empty()) fail("--weights does not apply to a NIR file, which holds its own");
+  // The framework sets the defaults of the rest.
+  request.apply_settings(settings.fields());
+  settings.conventions = nir::conventions_of(settings.conventions.framework);
+  request.apply_settings(settings.fields());
+
+  nir::Imported imported = nir::import_nir(request.model, settings.conventions, request.probes);
+  source.graph = std::move(imported.graph);
+  source.report["assumed"] = write_fields(fields_of(imported.conventions));
+  source.report["assumed"]["notes"] = imported.notes;
+  read_checked_data(request, source);
+  return source;
+}
+
+Source from_zoo(const ExportRequest& request, spiking::ZooModel model) {
+  Source source;
+  Fields fields = fields_of(source.settings.quantization);
+  std::ranges::move(source.settings.data.fields(), std::back_inserter(fields));
+  request.require_only(fields, model.name);
+  if (!request.probes.empty()) fail("--probe does not apply to {}", model.name);
+  if (request.weights.empty() != request.random_weights.has_value()) {
+    fail("{0} needs either --weights FILE, from `fxquant train {0}` or its authors, or --random-weights SEED",
+         model.name);
+  }
+  request.apply_settings(fields);
+  source.settings.data = data_settings(request, model);
+
+  spiking::Checkpoint checkpoint =
+      request.random_weights ? spiking::Checkpoint{model.build()} : read_checkpoint(request.weights, model);
+  source.graph = checkpoint.blueprint.graph;
+  read_checked_data(request, source);
+  source.report["assumed"]["notes"] = OrderedJson::array();
+  if (request.random_weights) {
+    checkpoint.weights =
+        seeded_weights(checkpoint.blueprint, *request.random_weights, source.data.calibration);
+    source.data.exported.labels.clear();
+    source.data.exported.maps.reset();
+    source.report["assumed"]["notes"].push_back("the weights are random, so the trace has no labels");
+  }
+  source.graph = checkpoint.blueprint.with(checkpoint.weights);
+  source.report["parameters"] = checkpoint.blueprint.parameter_count();
+  return source;
+}
+
 /// For each stage with states: how many of its channels have each width. Then the average over all states.
 OrderedJson describe_states(const spiking::FoldedNetwork& network, const ptq4snn::Outcome& outcome) {
   OrderedJson layers = OrderedJson::array();
@@ -122,16 +171,10 @@ OrderedJson describe_states(const spiking::FoldedNetwork& network, const ptq4snn
 
 }  // namespace
 
-Fields SpikingSettings::data_fields() {
-  return {field::integer_or_auto("steps", steps, 1, kMostSteps,
-                                 "Time steps a sample; auto is 300 for events, or all that a file has."),
-          field::integer("bin_us", bin_us, 1, 10'000'000, "The microseconds of events that make one step.")};
-}
-
 Fields SpikingSettings::fields() {
   Fields all = fields_of(quantization);
   std::ranges::move(fields_of(conventions), std::back_inserter(all));
-  std::ranges::move(data_fields(), std::back_inserter(all));
+  std::ranges::move(data.fields(), std::back_inserter(all));
   return all;
 }
 
@@ -141,16 +184,12 @@ bool is_nir_file(const std::string& model) {
 }
 
 OrderedJson export_spiking(const ExportRequest& request) {
-  SpikingSettings settings = settings_of(request);
   const fs::path payload = traces::TraceWriter::payload_path(request.output);
-  require_distinct({request.output, payload}, {request.model, request.data, request.calibration});
-  nir::Imported imported = nir::import_nir(request.model, settings.conventions, request.probes);
-  const Data data = read_data(request, settings, imported.graph);
-  check_sizes(imported.graph, std::max(data.exported.steps, data.calibration.steps));
-  // An output that cannot be written should fail before the long work.
-  std::ignore = StagedFile(request.output);
-
-  spiking::FoldedNetwork network = spiking::fold(imported.graph, data.exported.gain);
+  require_distinct({request.output, payload},
+                   {request.model, request.weights, request.data, request.calibration});
+  const spiking::ZooModel* model = spiking::find_model(request.model);
+  auto [settings, graph, data, described] = model != nullptr ? from_zoo(request, *model) : from_nir(request);
+  spiking::FoldedNetwork network = spiking::fold(std::exchange(graph, {}), data.exported.gain);
   const ptq4snn::Outcome outcome =
       quantize(network, settings.quantization, {data.calibration, data.calibration.count, request.threads});
   lower(fs::path(request.model).stem().string(), network,
@@ -162,17 +201,17 @@ OrderedJson export_spiking(const ExportRequest& request) {
                         {"payload", payload.string()},
                         {"samples", data.exported.count},
                         {"steps", data.exported.steps},
-                        {"labelled", !data.exported.labels.empty()},
-                        {"assumed", write_fields(fields_of(imported.conventions))},
+                        {"labelled", data.exported.has_labels()},
                         {"quantization", write_fields(fields_of(settings.quantization))},
                         {"calibration",
                          {{"source", data.source},
                           {"held_out", data.held_out},
                           {"samples", data.calibration.count},
+                          {"compared", outcome.compared},
                           {"same_class", outcome.same_class},
                           {"relative_error", outcome.relative_error}}}};
+  report.update(described);
   report["assumed"]["data"] = data.exported.description;
-  report["assumed"]["notes"] = imported.notes;
   report.update(describe_states(network, outcome));
   return report;
 }

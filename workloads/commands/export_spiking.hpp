@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workloads/commands/export.hpp"
+#include "workloads/commands/spiking_data.hpp"
 #include "workloads/nir/conventions.hpp"
 #include "workloads/ptq4snn/settings.hpp"
 
@@ -10,17 +11,16 @@ namespace fxsim::workloads {
 struct SpikingSettings {
   ptq4snn::Settings quantization{};
   nir::Conventions conventions{};
-  std::optional<int> steps{};
-  int bin_us = 1000;
+  SpikingData data{};
 
-  [[nodiscard]] Fields data_fields();
+  /// Those of a NIR file.
   [[nodiscard]] Fields fields();
 };
 
 [[nodiscard]] bool is_nir_file(const std::string& model);
 
-/// `fxquant export` for a NIR file: quantizes it and writes its trace on the test split. Returns what it
-/// assumed and what it wrote.
+/// `fxquant export` for a NIR file or a spiking model of the zoo: quantizes it and writes its trace on the
+/// test split. Returns what it assumed and what it wrote.
 OrderedJson export_spiking(const ExportRequest& request);
 
 }  // namespace fxsim::workloads

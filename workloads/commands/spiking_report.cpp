@@ -18,10 +18,9 @@ void warn(const OrderedJson& report) {
   }
   for (const OrderedJson& layer : report["layers"]) {
     if (layer.value("firing_rate", 1.0) != 0) continue;
-    fmt::print(
-        stderr,
-        "warning: {} never fires on the calibration samples, even in float; check --dt and --framework\n",
-        quote(layer["name"].get<std::string>()));
+    fmt::print(stderr, "warning: {} never fires on the calibration samples, even in float; check {}\n",
+               quote(layer["name"].get<std::string>()),
+               report["assumed"].contains("dt") ? "--dt and --framework" : "the data's scale");
   }
   if (report["calibration"]["relative_error"] > kLargeError) {
     fmt::print(
@@ -35,9 +34,11 @@ void print_text(const OrderedJson& report) {
     return value.is_string() ? value.get<std::string>() : value.dump();
   };
   const OrderedJson& assumed = report["assumed"];
-  fmt::print("assumed: --dt {:g} --reset {} --fire {} --integration {} --norm-input {}\n",
-             assumed["dt"].get<double>(), text(assumed["reset"]), text(assumed["fire"]),
-             text(assumed["integration"]), text(assumed["norm_input"]));
+  if (assumed.contains("dt")) {
+    fmt::print("assumed: --dt {:g} --reset {} --fire {} --integration {} --norm-input {}\n",
+               assumed["dt"].get<double>(), text(assumed["reset"]), text(assumed["fire"]),
+               text(assumed["integration"]), text(assumed["norm_input"]));
+  }
   fmt::print("assumed: the data is {}\n", text(assumed["data"]));
   for (const OrderedJson& note : assumed["notes"]) fmt::print("assumed: {}\n", text(note));
   for (const OrderedJson& layer : report["layers"]) {
@@ -50,10 +51,10 @@ void print_text(const OrderedJson& report) {
   }
   const OrderedJson& calibration = report["calibration"];
   fmt::print(
-      "calibrated on {} samples of {}: the float network's class in {}, and its summed outputs within "
+      "calibrated on {} samples of {}: the float network's class in {} of {}, and its summed outputs within "
       "{:.1f}%\n",
       text(calibration["samples"]), text(calibration["source"]), text(calibration["same_class"]),
-      100 * calibration["relative_error"].get<double>());
+      text(calibration["compared"]), 100 * calibration["relative_error"].get<double>());
   fmt::print("wrote {} and {}: {}-bit weights, states of {:.2f} bits on average, {} samples of {} steps\n",
              text(report["trace"]), text(report["payload"]), text(report["quantization"]["weight_bits"]),
              report["average_state_bits"].get<double>(), text(report["samples"]), text(report["steps"]));

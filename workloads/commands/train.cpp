@@ -5,6 +5,7 @@
 
 #include "support/files.hpp"
 #include "workloads/commands/progress_log.hpp"
+#include "workloads/commands/train_spiking.hpp"
 #include "workloads/data/data_set.hpp"
 #include "workloads/training/trainer.hpp"
 #include "workloads/weights_file.hpp"
@@ -55,6 +56,8 @@ void print_summary(const TrainRequest& request, const Model& model, const std::o
 }  // namespace
 
 void run_train(const TrainRequest& request) {
+  if (const spiking::ZooModel* model = spiking::find_model(request.model))
+    return train_spiking(request, *model);
   TrainingRecord record = settle(request);
   Model model{build_network(record.model, record.numerics.projection), record.numerics};
   const ImageTask& task = model.network.task();

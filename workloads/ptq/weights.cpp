@@ -5,11 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fixed/simd.hpp"
-
-/// LAPACK's Cholesky factorization, which OpenBLAS has and gives no header for.
-extern "C" void spotrf_(const char* triangle, const int* size, float* matrix, const int* stride, int* status,
-                        std::size_t triangle_length);
+#include "workloads/error_feedback.hpp"
 
 namespace fxsim::workloads::ptq {
 namespace {
@@ -36,51 +32,7 @@ struct Matrix {
   }
 
   float* row(std::size_t k) { return &values[k * columns]; }
-
-  [[nodiscard]] std::vector<float> largest() const {
-    std::vector<float> peaks(columns);
-    fixed::vectorized([=, this, peak = peaks.data(), count = columns] {
-      for (const float* x = values.data(); x != values.data() + values.size(); x += count) {
-        for (std::size_t n = 0; n < count; ++n) peak[n] = std::max(+peak[n], std::abs(x[n]));
-      }
-    });
-    return peaks;
-  }
 };
-
-/// For each column, the step with the least squared error when weights go to their nearest levels.
-std::vector<float> choose_steps(Matrix& weights, const std::vector<float>& row_costs, fixed::Format format) {
-  // With more bits than this, clipping the largest weight gains next to nothing.
-  constexpr int kMostBitsToClip = 6;
-  constexpr int kTrials = 16;
-  const auto least = static_cast<float>(format.min());
-  const auto greatest = static_cast<float>(format.max());
-  std::vector<float> steps = weights.largest();
-  for (float& step : steps) step = std::max(step / greatest, 1e-20F);
-  if (format.bits > kMostBitsToClip) return steps;
-
-  std::vector<float> best = steps;
-  std::vector<float> least_errors(steps.size(), std::numeric_limits<float>::infinity());
-  for (int trial = 0; trial < kTrials; ++trial) {
-    std::vector<float> errors(steps.size());
-    fixed::vectorized([&, step = steps.data(), error = errors.data(), count = steps.size()] {
-      for (std::size_t k = 0; k < row_costs.size(); ++k) {
-        const float* row = weights.row(k);
-        const float cost = row_costs[k];
-        for (std::size_t n = 0; n < count; ++n) {
-          const float miss =
-              row[n] - step[n] * std::max(least, std::min(greatest, std::nearbyint(row[n] / step[n])));
-          error[n] += cost * miss * miss;
-        }
-      }
-    });
-    for (std::size_t n = 0; n < steps.size(); ++n) {
-      if (errors[n] < least_errors[n]) std::tie(least_errors[n], best[n]) = std::pair(errors[n], steps[n]);
-      steps[n] *= format.bits <= 3 ? 0.88F : 0.95F;
-    }
-  }
-  return best;
-}
 
 /// The lower triangle of the inputs' covariance, each input divided by its factor. The fewer rows it was
 /// taken from, the less it is trusted.
@@ -99,52 +51,6 @@ std::vector<float> covariance(const Moments& moments, const float* factors) {
   const double damping = trace * (kDamping / static_cast<double>(size) + 1 / moments.rows);
   for (std::size_t i = 0; i < size; ++i) matrix[i * size + i] += static_cast<float>(damping);
   return matrix;
-}
-
-/// L, in place, where the matrix is L L'. False if rounding has left it with none.
-bool factorize(std::vector<float>& matrix, int size) {
-  int status = 0;
-  // Column-major, so its upper triangle is our lower one.
-  spotrf_("U", &size, matrix.data(), &size, &status, 1);
-  return status == 0;
-}
-
-/// Rounds `size` rows, in units of their steps, from the last to the first. With errors e, the cost is the
-/// sum of the squares of L' e, whose element k is settled by row k once the later rows are.
-void round_rows(float* weights, int size, int columns, const std::vector<float>& lower,
-                fixed::Format format) {
-  constexpr int kRowsAtOnce = 32;
-  const auto least = static_cast<float>(format.min());
-  const auto greatest = static_cast<float>(format.max());
-  const std::size_t width = columns;
-  std::vector<float> errors(size * width);
-  std::vector<float> carried(kRowsAtOnce * width);
-  for (int end = size; end > 0; end -= kRowsAtOnce) {
-    const int first = std::max(0, end - kRowsAtOnce);
-    if (end < size) {
-      cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, end - first, columns, size - end, 1,
-                  &lower[end * size + first], size, &errors[end * width], columns, 0, carried.data(),
-                  columns);
-    }
-    fixed::vectorized([&] {
-      for (int k = end - 1; k >= first; --k) {
-        float* __restrict carry = &carried[(k - first) * width];
-        for (int j = k + 1; j < end; ++j) {
-          const float factor = lower[j * size + k];
-          const float* error = &errors[j * width];
-          for (std::size_t n = 0; n < width; ++n) carry[n] += factor * error[n];
-        }
-        float* __restrict row = weights + k * width;
-        float* __restrict error = &errors[k * width];
-        const float share = 1 / lower[k * size + k];
-        for (std::size_t n = 0; n < width; ++n) {
-          const float level = std::max(least, std::min(greatest, std::nearbyint(row[n] + share * carry[n])));
-          error[n] = row[n] - level;
-          row[n] = level;
-        }
-      }
-    });
-  }
 }
 
 }  // namespace
@@ -173,7 +79,7 @@ void quantize_weights(const Graph& graph, Layer& layer, const std::vector<Moment
         means[block.first + k] = block.sums[k] / block.rows;
       }
     }
-    std::vector<float> steps = choose_steps(weights, variances, format);
+    std::vector<float> steps = choose_steps(weights.values, variances, format);
     const double input_step = input_steps[graph.input_channel(layer, group, 0)];
     for (std::size_t n = 0; n < columns; ++n) {
       const double zero = layer.grid->zeros[first + n] * layer.grid->steps[first + n];
@@ -183,9 +89,8 @@ void quantize_weights(const Graph& graph, Layer& layer, const std::vector<Moment
     for (std::size_t k = 0; k < depth; ++k)
       std::transform(weights.row(k), weights.row(k) + columns, steps.begin(), weights.row(k), std::divides());
     for (std::size_t i = 0; i < each; ++i) {
-      const auto size = static_cast<int>(blocks[i].size);
-      if (!factorize(covariances[i], size)) continue;
-      round_rows(weights.row(blocks[i].first), size, static_cast<int>(columns), covariances[i], format);
+      round_with_feedback({weights.row(blocks[i].first), blocks[i].size * columns}, columns,
+                          std::move(covariances[i]), format);
     }
     Grid::of(std::vector<double>(columns, 1), format.min(), format.max()).to_levels(weights.values);
 
@@ -225,7 +130,9 @@ double weight_error(const Graph& graph, const Layer& layer, const Spread& input,
     for (std::size_t k = 0; k < factors.size(); ++k) {
       variance += input.variance(graph.input_channel(layer, group, k)) / (double{factors[k]} * factors[k]);
     }
-    for (const float peak : Matrix(layer, group, factors).largest()) total += variance * peak * peak;
+    const Matrix weights(layer, group, factors);
+    for (const float peak : largest_of_columns(weights.values, weights.columns))
+      total += variance * peak * peak;
   }
   // Rounding to a step s has the variance s^2 / 12.
   return kErrorLeft * total / (12 * std::exp2(2 * (bits - 1)));

@@ -1,8 +1,5 @@
 /// Rounds a layer's weights, with one step for each output channel.
-///
-/// Rows are rounded one at a time, and each makes up for the errors of those before it as far as their inputs
-/// are correlated. That is GPTQ (Frantar et al., 2023) as Babai's nearest plane (Chen et al., arXiv
-/// 2507.18553), which needs no inverse. The bias then takes the mean of the error that is left.
+/// Rows are rounded with error feedback, and the bias then takes the mean of the error that is left.
 #pragma once
 
 #include "workloads/ptq/statistics.hpp"

@@ -14,52 +14,41 @@ using namespace spiking;
 /// Calibration squares values in float.
 constexpr double kLargestValue = 1e14;
 
-/// For each element, `combine` over the steps, from 0.
-std::vector<float> over_time(const History& history, std::size_t steps, auto combine) {
-  std::vector<float> result(history[0].size());
-  fixed::vectorized([&] {
-    for (std::size_t time = 0; time < steps; ++time) {
-      std::ranges::transform(result, history[time], result.begin(), combine);
-    }
-  });
-  return result;
-}
+/// A map of classes is compared at about so many of its positions.
+constexpr std::size_t kMostRows = 4096;
 
-void add_sample(LayerActivity& activity, const Simulation::NodeRun& run, std::size_t steps) {
-  const auto larger = [](float peak, float x) { return std::max(peak, std::abs(x)); };
-  const std::size_t channels = activity.rate.size();
-  const std::vector<float> counts =
-      over_time(run.output, steps, [](float n, float x) { return x != 0 ? n + 1 : n; });
-  for (std::size_t i = 0; i < counts.size(); ++i) activity.rate[i % channels] += counts[i];
-  activity.output_peak =
-      std::max<double>(activity.output_peak, std::ranges::max(over_time(run.output, steps, larger)));
-  for (std::size_t stage = 0; stage < activity.peaks.size(); ++stage) {
-    const std::vector<float> peaks = over_time(run.potentials[stage], steps, larger);
-    for (std::size_t i = 0; i < peaks.size(); ++i) {
-      double& peak = activity.peaks[stage][i % channels];
-      peak = std::max<double>(peak, peaks[i]);
-    }
-  }
+void add_sample(LayerActivity& activity, const Simulation::NodeRun& run) {
+  const auto larger = [](double peak, double x) { return std::max(peak, std::abs(x)); };
+  reduce_channels(run.output.all(), activity.rate, [](double n, double x) { return x != 0 ? n + 1 : n; });
+  std::vector<double> peaks(activity.rate.size());
+  reduce_channels(run.output.all(), peaks, larger);
+  activity.output_peak = std::max(activity.output_peak, std::ranges::max(peaks));
+  for (std::size_t stage = 0; stage < activity.peaks.size(); ++stage)
+    reduce_channels(run.potentials[stage].all(), activity.peaks[stage], larger);
 }
 
 }  // namespace
 
 std::vector<LayerActivity> measure_activity(const FoldedNetwork& network, const Calibration& calibration) {
   std::vector<LayerActivity> total(network.nodes.size());
-  for (const NodeId id : network.layers()) {
-    total[id].rate.resize(network.nodes[id].extent.channels);
-    total[id].peaks.assign(network.layer(id).stages.size(), total[id].rate);
+  std::vector<NodeId> measured;
+  for (NodeId id = 0; id < network.nodes.size(); ++id) {
+    const FoldedNetwork::Node& node = network.nodes[id];
+    if (node.layer() == nullptr && !node.is_narrowed()) continue;
+    measured.push_back(id);
+    total[id].rate.resize(node.extent.channels);
+    if (node.layer() != nullptr) total[id].peaks.assign(node.layer()->stages.size(), total[id].rate);
   }
-  std::vector shards(kShards, total);
+  std::vector shards(calibration.shards(), total);
   calibration.run(network, [&](std::size_t shard, std::size_t /*sample*/, const Simulation& simulation) {
-    for (const NodeId id : network.layers())
-      add_sample(shards[shard][id], simulation[id], simulation.steps());
+    for (const NodeId id : measured) add_sample(shards[shard][id], simulation[id]);
   });
 
-  for (const NodeId id : network.layers()) {
+  for (const NodeId id : measured) {
     LayerActivity& sum = total[id];
-    const auto outputs = static_cast<double>(calibration.samples * calibration.data.steps *
-                                             network.nodes[id].extent.positions());
+    const std::size_t steps = calibration.data.steps - network.nodes[id].first_step(calibration.data.steps);
+    const auto outputs =
+        static_cast<double>(calibration.samples * steps * network.nodes[id].extent.positions());
     double largest = 0;
     for (const auto& shard : shards) {
       sum.output_peak = std::max(sum.output_peak, shard[id].output_peak);
@@ -80,9 +69,16 @@ std::vector<LayerActivity> measure_activity(const FoldedNetwork& network, const 
 }
 
 Readouts measure_readouts(const FoldedNetwork& network, const Calibration& calibration) {
-  Readouts readouts(calibration.samples);
+  const std::size_t all = network.nodes[network.outputs.front()].extent.count() / network.classes;
+  const std::size_t stride = all / kMostRows | 1;
+  const std::size_t rows = fixed::ceil_div(all, stride);
+  Readouts readouts(calibration.samples * rows);
   calibration.run(network, [&](std::size_t /*shard*/, std::size_t sample, const Simulation& simulation) {
-    readouts[sample] = simulation.totals(network.outputs.front());
+    const std::vector<double> totals = simulation.totals(network.outputs.front());
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double* scores = &totals[row * stride * network.classes];
+      readouts[sample * rows + row].assign(scores, scores + network.classes);
+    }
   });
   return readouts;
 }
@@ -90,10 +86,10 @@ Readouts measure_readouts(const FoldedNetwork& network, const Calibration& calib
 double relative_error(const Readouts& readouts, const Readouts& reference) {
   double error = 0;
   double size = 0;
-  for (std::size_t sample = 0; sample < readouts.size(); ++sample) {
-    for (std::size_t i = 0; i < readouts[sample].size(); ++i) {
-      error += std::pow(readouts[sample][i] - reference[sample][i], 2);
-      size += std::pow(reference[sample][i], 2);
+  for (std::size_t row = 0; row < readouts.size(); ++row) {
+    for (std::size_t i = 0; i < readouts[row].size(); ++i) {
+      error += std::pow(readouts[row][i] - reference[row][i], 2);
+      size += std::pow(reference[row][i], 2);
     }
   }
   return std::sqrt(size > 0 ? error / size : error);

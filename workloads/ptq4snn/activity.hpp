@@ -14,18 +14,18 @@ struct LayerActivity {
   double output_peak = 0;
 };
 
-/// By node; empty for what is not a layer.
+/// By node; empty for what is neither a layer nor narrowed.
 [[nodiscard]] std::vector<LayerActivity> measure_activity(const spiking::FoldedNetwork& network,
                                                           const spiking::Calibration& calibration);
 
-/// For each sample, the first output summed over the steps.
+/// The first output summed over the steps: a row of scores for each sample, or for some positions of its map.
 using Readouts = std::vector<std::vector<double>>;
 
 [[nodiscard]] Readouts measure_readouts(const spiking::FoldedNetwork& network,
                                         const spiking::Calibration& calibration);
 /// The root of the squared differences over that of the reference's squares.
 [[nodiscard]] double relative_error(const Readouts& readouts, const Readouts& reference);
-/// The number of samples in which both pick the same class.
+/// The number of rows in which both pick the same class.
 [[nodiscard]] std::size_t agreement(const Readouts& readouts, const Readouts& reference);
 
 }  // namespace fxsim::workloads::ptq4snn

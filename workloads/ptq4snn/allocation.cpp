@@ -64,4 +64,36 @@ std::vector<std::vector<int>> allocations(const std::vector<Channel>& channels, 
   return result;
 }
 
+std::vector<int> cheapest_allocation(const std::vector<PricedChannel>& channels, double budget) {
+  struct Step {
+    double saving;
+    std::size_t channel;
+    int bits;
+  };
+  const auto [narrow, middle, wide] = kMixedWidths;
+  std::vector<Step> steps;
+  double spare_bits = 0;
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    const auto saving = [&channel = channels[i]](std::size_t from, std::size_t to) {
+      return (channel.losses[from] - channel.losses[to]) / (kMixedWidths[to] - kMixedWidths[from]) /
+             static_cast<double>(channel.elements);
+    };
+    spare_bits += (budget - narrow) * static_cast<double>(channels[i].elements);
+    // If the second step saves more than the first, the two are taken as one.
+    steps.push_back({std::min(saving(0, 2), saving(1, 2)), i, wide});
+    steps.push_back({saving(0, 1), i, middle});
+  }
+  std::ranges::stable_sort(steps, std::greater(),
+                           [](const Step& step) { return std::pair(step.saving, -step.bits); });
+  std::vector<int> bits(channels.size(), narrow);
+  for (const Step& step : steps) {
+    const double cost =
+        (step.bits - bits[step.channel]) * static_cast<double>(channels[step.channel].elements);
+    if (cost <= 0 || cost > spare_bits) continue;
+    spare_bits -= cost;
+    bits[step.channel] = step.bits;
+  }
+  return bits;
+}
+
 }  // namespace fxsim::workloads::ptq4snn

@@ -23,4 +23,13 @@ struct Channel {
 /// over elements stays within `budget`, which is at least 2. None is listed twice.
 [[nodiscard]] std::vector<std::vector<int>> allocations(const std::vector<Channel>& channels, double budget);
 
+struct PricedChannel {
+  std::size_t elements;
+  /// At each of kMixedWidths.
+  std::array<double, kMixedWidths.size()> losses;
+};
+
+/// From 2 bits for all, widens whichever channel saves the most loss for each bit, until the budget is spent.
+[[nodiscard]] std::vector<int> cheapest_allocation(const std::vector<PricedChannel>& channels, double budget);
+
 }  // namespace fxsim::workloads::ptq4snn

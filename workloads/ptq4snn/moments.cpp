@@ -1,8 +1,8 @@
 #include "workloads/ptq4snn/moments.hpp"
 
-#include <cmath>
+#include <cblas.h>
 
-#include "workloads/spiking/vectors.hpp"
+#include <cmath>
 
 namespace fxsim::workloads::ptq4snn {
 namespace {
@@ -11,6 +11,8 @@ using namespace spiking;
 
 /// 100 MB for each shard.
 constexpr std::size_t kMostInputs = 5000;
+/// Of a map, for each sample.
+constexpr std::size_t kLeastPositions = 1024;
 /// A neuron with no leak still forgets, when it fires.
 constexpr double kLongestMemory = 64;
 
@@ -20,27 +22,48 @@ std::size_t memory_steps(const Layer& layer) {
   return std::lround(1 / std::max(1 - leak, 1 / kLongestMemory));
 }
 
-/// Adds the patch under each of the window's positions on x, which is a sum over `steps` steps.
-void add_patches(std::vector<Moments>& groups, const LinearMap& back, std::span<const float> x, float steps) {
-  const std::size_t channels = back.output().channels;
-  const std::size_t group_channels = channels / groups.size();
+/// Adds the patches under the window on x, which is a sum over `steps` steps, to the lower triangles. Of a
+/// large map it takes evenly spaced positions, which move with `turn`.
+void add_patches(std::vector<Moments>& groups, const Window& window, Extent input, std::span<const float> x,
+                 float steps, std::size_t turn) {
+  constexpr std::size_t kRowsAtOnce = 256;
+  const Extent output = window.slide(input, 1);
+  const std::size_t channels = input.channels / groups.size();
   const std::size_t size = groups.front().size;
-  std::vector<float> patch(size);
-  fixed::vectorized([&] {
-    for (std::size_t position = 0; position < back.input().positions(); ++position) {
-      for (std::size_t group = 0; group < groups.size(); ++group) {
-        std::ranges::fill(patch, 0);
-        for (const LinearMap::Link& link : back.links(position)) {
-          add_scaled(&patch[link.tap * group_channels], &x[link.position * channels + group * group_channels],
-                     1, group_channels);
-        }
-        patch.back() = steps;
-        float* products = groups[group].products.data();
-        for_each_nonzero(
-            patch, [&](std::size_t i) { add_scaled(products + i * size, patch.data(), patch[i], size); });
-      }
+  const std::size_t stride = output.positions() / std::max(kLeastPositions, size) | 1;
+  std::vector<std::optional<std::size_t>> sources;
+  std::vector<float> patches;
+  for (std::size_t position = turn % stride; position < output.positions();) {
+    sources.clear();
+    std::size_t rows = 0;
+    for (; rows < kRowsAtOnce && position < output.positions(); ++rows, position += stride) {
+      for (std::size_t tap = 0; tap < window.taps(); ++tap)
+        sources.push_back(window.source(input, position / output.width, position % output.width, tap));
     }
-  });
+    patches.assign(rows * size, 0);
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      auto source = sources.begin();
+      for (std::size_t row = 0; row < rows; ++row) {
+        for (std::size_t tap = 0; tap < window.taps(); ++tap, ++source) {
+          if (*source)
+            std::copy_n(&x[**source * input.channels + group * channels], channels,
+                        &patches[row * size + tap * channels]);
+        }
+        patches[row * size + size - 1] = steps;
+      }
+      const auto side = static_cast<int>(size);
+      cblas_ssyrk(CblasRowMajor, CblasLower, CblasTrans, side, static_cast<int>(rows), 1, patches.data(),
+                  side, 1, groups[group].products.data(), side);
+      groups[group].rows += rows;
+    }
+  }
+}
+
+void mirror(Moments& moments) {
+  for (std::size_t i = 0; !moments.products.empty() && i < moments.size; ++i) {
+    for (std::size_t j = 0; j < i; ++j)
+      moments.products[j * moments.size + i] = moments.products[i * moments.size + j];
+  }
 }
 
 NetworkMoments zero_moments(const FoldedNetwork& network) {
@@ -58,31 +81,37 @@ NetworkMoments zero_moments(const FoldedNetwork& network) {
 }  // namespace
 
 NetworkMoments measure_moments(const FoldedNetwork& network, const Calibration& calibration) {
-  std::vector<NetworkMoments> shards(kShards, zero_moments(network));
-  calibration.run(network, [&](std::size_t shard, std::size_t /*sample*/, const Simulation& simulation) {
+  std::vector<NetworkMoments> shards(calibration.shards());
+  for (NetworkMoments& shard : shards) shard = zero_moments(network);
+  calibration.run(network, [&](std::size_t shard, std::size_t sample, const Simulation& simulation) {
     for (const NodeId id : network.layers()) {
+      const FoldedNetwork::Node& node = network.nodes[id];
       const std::size_t memory = memory_steps(network.layer(id));
       for (std::size_t i = 0; i < shards[shard][id].size(); ++i) {
         if (shards[shard][id][i].front().products.empty()) continue;
-        const History& input = simulation[network.nodes[id].inputs[i]].output;
-        const LinearMap back = simulation[id].maps[i].front().transposed();
-        for (std::size_t first = 0; first < simulation.steps(); first += memory) {
+        const History& input = simulation[node.inputs[i]].output;
+        for (std::size_t first = node.first_step(simulation.steps()); first < simulation.steps();
+             first += memory) {
           const std::size_t steps = std::min(memory, simulation.steps() - first);
-          std::vector<float> sum(input[0].size());
+          std::vector<float> sum(input[first].size());
           for (std::size_t time = first; time < first + steps; ++time) add_through({}, input[time], sum);
-          add_patches(shards[shard][id][i], back, sum, static_cast<float>(steps));
+          add_patches(shards[shard][id][i], network.layer(id).branches[i].projection.window,
+                      network.nodes[node.inputs[i]].extent, sum, static_cast<float>(steps), sample + first);
         }
       }
     }
   });
 
   NetworkMoments total = std::move(shards.front());
-  for (const NetworkMoments& shard : std::span(shards).subspan(1)) {
-    for (const NodeId id : network.layers()) {
-      for (std::size_t i = 0; i < total[id].size(); ++i) {
-        for (std::size_t group = 0; group < total[id][i].size(); ++group) {
-          add_through({}, shard[id][i][group].products, total[id][i][group].products);
+  for (const NodeId id : network.layers()) {
+    for (std::size_t i = 0; i < total[id].size(); ++i) {
+      for (std::size_t group = 0; group < total[id][i].size(); ++group) {
+        Moments& sum = total[id][i][group];
+        for (const NetworkMoments& shard : std::span(shards).subspan(1)) {
+          add_through({}, shard[id][i][group].products, sum.products);
+          sum.rows += shard[id][i][group].rows;
         }
+        mirror(sum);
       }
     }
   }

@@ -11,6 +11,8 @@ struct Moments {
   std::size_t size = 0;
   /// [size, size]. Empty if that would be too large: then every input counts alike and alone.
   std::vector<float> products{};
+  /// How many inputs they were summed over.
+  std::size_t rows = 0;
 };
 
 /// By node, branch and group.

@@ -3,17 +3,19 @@
 #include <cmath>
 
 #include "workloads/ptq4snn/allocation.hpp"
+#include "workloads/ptq4snn/measured_loss.hpp"
 #include "workloads/ptq4snn/sensitivity.hpp"
 #include "workloads/ptq4snn/state_scales.hpp"
 #include "workloads/ptq4snn/weights.hpp"
+#include "workloads/training/threads.hpp"
 
 namespace fxsim::workloads::ptq4snn {
 namespace {
 
 using namespace spiking;
 
-/// Gradients are dense where spikes are sparse, so they get fewer samples.
-constexpr std::size_t kSensitivitySamples = 32;
+/// For gradients, which are dense where spikes are sparse, and for what is measured once for each stage.
+constexpr std::size_t kFewSamples = 32;
 
 /// Sets the step in which each node's output is read by others.
 void choose_fracs(FoldedNetwork& network, const std::vector<LayerActivity>& activity, int bits,
@@ -21,8 +23,8 @@ void choose_fracs(FoldedNetwork& network, const std::vector<LayerActivity>& acti
   constexpr double kHeadroom = 1.5;
   constexpr int kMostFrac = 40;
   network.nodes[0].frac = input.frac;
-  for (const NodeId id : network.layers()) {
-    if (network.layer(id).spikes()) continue;
+  for (NodeId id = 0; id < network.nodes.size(); ++id) {
+    if (!network.nodes[id].is_narrowed()) continue;
     const double peak = activity[id].output_peak > 0 ? activity[id].output_peak : 1;
     network.nodes[id].frac = std::clamp(bits - 2 - std::ilogb(peak * kHeadroom), -kMostFrac, kMostFrac);
   }
@@ -31,22 +33,15 @@ void choose_fracs(FoldedNetwork& network, const std::vector<LayerActivity>& acti
   for (FoldedNetwork::Node& node : network.nodes) {
     const FoldedNetwork::Node* source = &node;
     int growth = 0;
-    for (; source->layer() == nullptr && !source->inputs.empty();
+    for (; source->layer() == nullptr && !source->is_narrowed() && !source->inputs.empty();
          source = &network.nodes[source->inputs.front()]) {
       if (const auto* pool = std::get_if<SumPool>(&source->op))
         growth += fixed::bit_width(pool->window.taps() - 1);
     }
     if (source->layer() != nullptr && source->layer()->spikes()) continue;
-    const int needed = (source->layer() != nullptr ? bits : input_bits) + growth;
+    const int needed = (source->is_narrowed() ? bits : input_bits) + growth;
     node.frac = source->frac - std::max(needed - fixed::kMaxOperandBits, 0);
   }
-}
-
-PerChannel<int> all_at(const FoldedNetwork& network, int bits) {
-  PerChannel<int> widths;
-  for (const StageId id : stages_with_memory(network))
-    widths.emplace_back(network.nodes[id.node].extent.channels, bits);
-  return widths;
 }
 
 void set_formats(FoldedNetwork& network, const PerChannel<StateFormat>& formats) {
@@ -59,14 +54,22 @@ void set_formats(FoldedNetwork& network, const PerChannel<StateFormat>& formats)
     network.layer(stages[i].node).stages[stages[i].stage].formats = formats[i];
 }
 
+PerChannel<int> by_stage(const FoldedNetwork& network, const std::vector<int>& flat) {
+  PerChannel<int> widths = all_at(network, 0);
+  auto next = flat.begin();
+  for (std::vector<int>& stage : widths) {
+    for (int& bits : stage) bits = *next++;
+  }
+  return widths;
+}
+
 /// The widths that MPBA offers.
 std::vector<PerChannel<int>> mixed_widths(const FoldedNetwork& network,
                                           const std::vector<LayerActivity>& activity,
                                           const StateScales& scales, double budget,
                                           const Calibration& calibration) {
-  const PerChannel<int> middle = all_at(network, kMixedWidths[1]);
-  const PerChannel<double> sensitivity =
-      measure_sensitivity(network, scales.formats(middle), calibration.first(kSensitivitySamples));
+  const PerChannel<double> sensitivity = measure_sensitivity(
+      network, scales.formats(all_at(network, kMixedWidths[1])), calibration.first(kFewSamples));
   const std::vector<StageId> stages = stages_with_memory(network);
   // An integrator sends a value at every step, so it counts as the busiest of the channels that spike.
   double busiest = 0;
@@ -82,33 +85,36 @@ std::vector<PerChannel<int>> mixed_widths(const FoldedNetwork& network,
     }
   }
   std::vector<PerChannel<int>> offers;
-  for (const std::vector<int>& flat : allocations(channels, budget)) {
-    auto next = flat.begin();
-    for (std::vector<int>& stage : offers.emplace_back(middle)) {
-      for (int& bits : stage) bits = *next++;
-    }
-  }
+  for (const std::vector<int>& flat : allocations(channels, budget))
+    offers.push_back(by_stage(network, flat));
   return offers;
 }
 
 }  // namespace
 
 Outcome quantize(FoldedNetwork& network, const Settings& settings, const Calibration& calibration) {
-  Outcome outcome{measure_activity(network, calibration)};
+  prepare_libtorch();
   const Readouts reference = measure_readouts(network, calibration);
+  Outcome outcome{measure_activity(network, calibration), reference.size()};
   choose_fracs(network, outcome.activity, settings.bits, calibration.data);
   quantize_weights(network, settings, calibration);
 
   const std::vector<LayerActivity> activity = measure_activity(network, calibration);
-  const bool mixed = settings.allocation == Allocation::mpba && settings.state_bits > kMixedWidths.front() &&
+  const bool mixed = settings.allocation != Allocation::uniform &&
+                     settings.state_bits > kMixedWidths.front() &&
                      settings.state_bits < kMixedWidths.back() && !stages_with_memory(network).empty();
   const int uniform = static_cast<int>(settings.state_bits);
   const StateScales scales(
       network, activity, settings.state_scale,
       mixed ? std::vector(kMixedWidths.begin(), kMixedWidths.end()) : std::vector{uniform}, calibration);
-  const std::vector<PerChannel<int>> offers =
-      mixed ? mixed_widths(network, activity, scales, settings.state_bits, calibration)
-            : std::vector<PerChannel<int>>{all_at(network, uniform)};
+  std::vector<PerChannel<int>> offers{all_at(network, uniform)};
+  if (mixed && settings.allocation == Allocation::mpba) {
+    offers = mixed_widths(network, activity, scales, settings.state_bits, calibration);
+  } else if (mixed) {
+    const std::vector<PricedChannel> channels =
+        measure_losses(network, scales, calibration.first(kFewSamples));
+    offers = {by_stage(network, cheapest_allocation(channels, settings.state_bits))};
+  }
 
   const PerChannel<int>* best = nullptr;
   for (const PerChannel<int>& offer : offers) {

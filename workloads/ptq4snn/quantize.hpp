@@ -11,6 +11,8 @@ namespace fxsim::workloads::ptq4snn {
 struct Outcome {
   /// Of the float network.
   std::vector<LayerActivity> activity;
+  /// The rows of scores that were compared, and those in which both pick the same class.
+  std::size_t compared = 0;
   std::size_t same_class = 0;
   /// Of the first output's sums over the steps.
   double relative_error = 0;

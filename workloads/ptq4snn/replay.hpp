@@ -22,11 +22,12 @@ class Replay {
   /// Calls `visit(time, output, recorded output)` at each step, with both in the layer's units.
   void run(const spiking::Simulation& simulation, auto visit) {
     const spiking::Simulation::NodeRun& run = simulation[id_];
-    const spiking::History& input = first_stage_ == 0 ? run.current : run.potentials[first_stage_ - 1];
+    const spiking::History& input =
+        first_stage_ == 0 ? simulation.current(id_) : run.potentials[first_stage_ - 1];
     const spiking::History& recorded =
         simulation.network().layer(id_).spikes() ? run.output : run.potentials.back();
     for (spiking::Population& population : populations_) population.clear();
-    for (std::size_t time = 0; time < simulation.steps(); ++time) {
+    for (std::size_t time = recorded.first_step(); time < simulation.steps(); ++time) {
       const float* x = input[time].data();
       for (std::size_t i = 0; i < populations_.size(); ++i) {
         populations_[i].step(x, potential_.data(), outputs_[i % 2].data());

@@ -5,6 +5,7 @@
 
 #include "workloads/ptq4snn/replay.hpp"
 #include "workloads/spiking/gradients.hpp"
+#include "workloads/spiking/vectors.hpp"
 
 namespace fxsim::workloads::ptq4snn {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 using namespace spiking;
 
 /// Counts over hundreds of steps would saturate a softmax, so they are first scaled to a fixed spread.
-std::vector<float> loss_slopes(const std::vector<double>& totals) {
+std::vector<float> row_slopes(std::span<const double> totals) {
   constexpr double kSpread = 4;
   const auto [least, greatest] = std::ranges::minmax(totals);
   if (totals.size() == 1) return {static_cast<float>(greatest != 0 ? 1 / std::abs(greatest) : 1)};
@@ -27,6 +28,16 @@ std::vector<float> loss_slopes(const std::vector<double>& totals) {
   return slopes;
 }
 
+/// Of the mean loss of the rows.
+std::vector<float> loss_slopes(std::span<const double> totals, std::size_t classes) {
+  const float share = static_cast<float>(classes) / static_cast<float>(totals.size());
+  std::vector<float> slopes;
+  for (std::size_t first = 0; first < totals.size(); first += classes) {
+    for (const float slope : row_slopes(totals.subspan(first, classes))) slopes.push_back(slope * share);
+  }
+  return slopes;
+}
+
 }  // namespace
 
 PerChannel<double> measure_sensitivity(const FoldedNetwork& network, const PerChannel<StateFormat>& formats,
@@ -34,10 +45,10 @@ PerChannel<double> measure_sensitivity(const FoldedNetwork& network, const PerCh
   const std::vector<StageId> stages = stages_with_memory(network);
   PerChannel<double> total;
   for (const auto& channels : formats) total.emplace_back(channels.size());
-  std::vector shards(kShards, total);
+  std::vector shards(calibration.shards(), total);
   calibration.run(network, [&](std::size_t shard, std::size_t /*sample*/, const Simulation& simulation) {
-    const std::vector<History> gradients =
-        output_gradients(simulation, loss_slopes(simulation.totals(network.outputs.front())));
+    const std::vector<History> gradients = output_gradients(
+        simulation, loss_slopes(simulation.totals(network.outputs.front()), network.classes));
     for (std::size_t i = 0; i < stages.size(); ++i) {
       const NodeId id = stages[i].node;
       const Layer& layer = network.layer(id);
@@ -48,10 +59,10 @@ PerChannel<double> measure_sensitivity(const FoldedNetwork& network, const PerCh
             for (std::size_t k = 0; k < products.size(); ++k)
               products[k] += gradient[k] * (output[k] - recorded[k]);
           });
-      for (std::size_t c = 0; c < layer.scale.size(); ++c) {
-        double d = 0;
-        for (std::size_t k = c; k < products.size(); k += layer.scale.size()) d += products[k];
-        if (!layer.spikes()) d *= layer.scale[c];
+      std::vector<double> sums(layer.scale.size());
+      reduce_channels(products, sums, std::plus());
+      for (std::size_t c = 0; c < sums.size(); ++c) {
+        const double d = sums[c] * (layer.spikes() ? 1 : layer.scale[c]);
         // Round a cycle, a gradient can grow until it overflows. That sample then says nothing.
         if (std::isfinite(d))
           shards[shard][i][c] += std::abs(d + d * d / 2) / static_cast<double>(calibration.samples);

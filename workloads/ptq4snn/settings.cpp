@@ -13,8 +13,9 @@ Fields fields_of(Settings& settings) {
                     "The most that the widths of all states may average."),
       field::choice("rounding", settings.rounding, {"learned", "nearest"},
                     "Of the weights; learned is AdaRound."),
-      field::choice("allocation", settings.allocation, {"mpba", "uniform"},
-                    "Below 8 bits, mpba gives each channel's states 2, 4 or 8."),
+      field::choice(
+          "allocation", settings.allocation, {"mpba", "uniform", "measured"},
+          "Below 8 bits, each channel's states get 2, 4 or 8: by the paper's score, or by measured loss."),
       field::choice("state_scale", settings.state_scale, {"bridge", "reuse", "free", "flowq"},
                     "A state's scale: the weights' times 2^k, the weights', any, or 2^k for a whole layer."),
       field::integer("calibration_samples", settings.calibration_samples, 1, 1'000'000,

@@ -5,7 +5,7 @@
 namespace fxsim::workloads::ptq4snn {
 
 enum class WeightRounding { learned, nearest };
-enum class Allocation { mpba, uniform };
+enum class Allocation { mpba, uniform, measured };
 /// How a state's scale relates to its channel's weight scale.
 enum class StateScale { bridge, reuse, free, flowq };
 

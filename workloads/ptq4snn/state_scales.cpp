@@ -110,12 +110,12 @@ void add_errors(Replay& replay, const Simulation& simulation, std::size_t elemen
       }
     });
   });
-  for (std::size_t i = 0; i < elements; ++i) errors[i % errors.size()] += squares[i];
+  reduce_channels(squares, errors, std::plus());
 }
 
 void run_trials(std::vector<Trial>& trials, const FoldedNetwork& network, const std::vector<StageId>& stages,
                 const Calibration& calibration) {
-  std::vector shards(kShards, trials);
+  std::vector shards(calibration.shards(), trials);
   calibration.run(network, [&](std::size_t shard, std::size_t /*sample*/, const Simulation& simulation) {
     for (Trial& trial : shards[shard]) {
       const StageId id = stages[trial.stage];
@@ -159,7 +159,9 @@ StateScales::StateScales(const FoldedNetwork& network, const std::vector<LayerAc
       for (std::size_t c = 0; c < peaks.size(); ++c) {
         spans.push_back(span_of(layer.stages[stages_[i].stage], c, bits, peaks[c], frac));
       }
-      add_trials(trials, i, bits, rule, std::move(spans), layer.scale);
+      // Neurons with no weights have no scale to reuse.
+      const bool lacks_scale = rule == StateScale::reuse && layer.branches.empty();
+      add_trials(trials, i, bits, lacks_scale ? StateScale::bridge : rule, std::move(spans), layer.scale);
     }
   }
   if (trials.size() > stages_.size() * widths.size()) run_trials(trials, network, stages_, calibration);
@@ -199,6 +201,13 @@ PerChannel<StateFormat> StateScales::formats(const PerChannel<int>& bits) const 
           {bits[i][c], choices[std::ranges::min_element(layer_errors) - layer_errors.begin()].step});
     }
   }
+  return result;
+}
+
+std::vector<double> StateScales::errors(std::size_t stage, int bits) const {
+  std::vector<double> result;
+  for (const std::vector<Choice>& choices : best_[stage].at(bits))
+    result.push_back(std::ranges::min(choices, {}, &Choice::error).error);
   return result;
 }
 

@@ -19,6 +19,8 @@ class StateScales {
 
   /// Each of `bits` is one of the constructor's widths.
   [[nodiscard]] PerChannel<spiking::StateFormat> formats(const PerChannel<int>& bits) const;
+  /// For each channel of one of stages_with_memory(), the squared change that the width makes to its output.
+  [[nodiscard]] std::vector<double> errors(std::size_t stage, int bits) const;
 
  private:
   struct Choice {

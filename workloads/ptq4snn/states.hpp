@@ -24,4 +24,11 @@ inline std::vector<StageId> stages_with_memory(const spiking::FoldedNetwork& net
   return ids;
 }
 
+inline PerChannel<int> all_at(const spiking::FoldedNetwork& network, int bits) {
+  PerChannel<int> widths;
+  for (const StageId id : stages_with_memory(network))
+    widths.emplace_back(network.nodes[id.node].extent.channels, bits);
+  return widths;
+}
+
 }  // namespace fxsim::workloads::ptq4snn

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "workloads/ptq4snn/large_layers.hpp"
 #include "workloads/ptq4snn/rounding.hpp"
+#include "workloads/ptq4snn/weight_scales.hpp"
 #include "workloads/training/threads.hpp"
 
 namespace fxsim::workloads::ptq4snn {
@@ -15,6 +17,8 @@ constexpr int kWidestSearched = 8;
 constexpr int kIterations = 400;
 /// The multiply-adds that AdaRound may spend on a layer. A large one gets fewer iterations.
 constexpr double kMostWork = 5e10;
+/// A layer with so many weights gets error feedback instead, if it has one branch and one group.
+constexpr std::size_t kMostSearchedWeights = 1 << 16;
 
 /// Normalizes a layer's moments to a mean of 1 for each weight's own, and adds a little to those, so that an
 /// input that calibration never saw still counts.
@@ -39,10 +43,9 @@ void condition(std::vector<std::vector<Moments>>& branches) {
   }
 }
 
-/// A value that float rounding has left beside a whole number is that number.
-double snapped(double value) {
-  const double whole = std::round(value);
-  return std::abs(value - whole) <= 2e-7 * std::abs(value) ? whole : value;
+/// A bias is in the accumulator's units.
+float bias_step(const FoldedNetwork& network, NodeId id, std::size_t branch) {
+  return std::ldexp(1.0F, -network.nodes[network.nodes[id].inputs[branch]].frac);
 }
 
 class ChannelQuantizer {
@@ -56,9 +59,7 @@ class ChannelQuantizer {
         learned_(settings.rounding == WeightRounding::learned) {
     for (std::size_t i = 0; i < layer_.branches.size(); ++i) {
       const Synapses& projection = layer_.branches[i].projection;
-      Term term{&moments[i][channel / (channels_ / projection.groups)],
-                {},
-                std::ldexp(1.0F, -network.nodes[network.nodes[id].inputs[i]].frac)};
+      Term term{&moments[i][channel / (channels_ / projection.groups)], {}, bias_step(network, id, i)};
       for (std::size_t k = channel; k < projection.weights.size(); k += channels_) {
         term.values.push_back(projection.weights[k]);
       }
@@ -105,38 +106,31 @@ class ChannelQuantizer {
   }
 
   [[nodiscard]] std::vector<double> candidate_scales() const {
-    constexpr double kLargestLevel = 1 << 28;
-    constexpr double kFinestScale = 1e-15;
-    const double theta = std::abs(threshold()) < kFinestScale ? 0 : std::abs(threshold());
+    const double theta = threshold_magnitude(layer_, channel_);
     double unclipped = 0;
-    double finest = std::max(theta / kLargestLevel, kFinestScale);
     double bias = 0;
+    double bias_steps = 0;
     for (const Term& term : terms_) {
       for (const float weight : std::span(term.values).first(term.values.size() - 1)) {
         unclipped =
             std::max(unclipped, weight / static_cast<double>(weight < 0 ? format_.min() : format_.max()));
       }
       bias = std::max<double>(bias, std::abs(term.values.back()));
-      finest = std::max(finest, bias / term.bias_step / kLargestLevel);
+      bias_steps = std::max(bias_steps, bias / term.bias_step);
     }
     if (unclipped == 0) unclipped = std::max(theta, bias) > 0 ? std::max(theta, bias) / format_.max() : 1;
-    unclipped = std::max(unclipped, finest);
+    unclipped = std::max(unclipped, finest_scale(layer_, channel_, bias_steps));
 
-    const auto dividing = [](double whole, double scale) {
-      return whole / std::max(std::floor(whole / scale), 1.0);
-    };
+    const auto usable = [&](double scale) { return usable_scale(layer_, channel_, scale, bias_steps); };
     const bool subtracts = theta > 0 && layer_.stages.back().neurons.subtracts();
     // A power of two, or the threshold over one, keeps round weights exact, and so a voltage that is exactly
     // at the threshold.
     std::vector<double> scales;
-    for (const double anchor : {theta > 0 ? theta : 1, 1.0}) {
-      const double scale = anchor * std::exp2(std::ceil(std::log2(unclipped / anchor)));
-      scales.push_back(subtracts ? dividing(theta, scale) : scale);
-    }
+    for (const double anchor : {theta > 0 ? theta : 1, 1.0})
+      scales.push_back(usable(anchor * std::exp2(std::ceil(std::log2(unclipped / anchor)))));
     for (int percent = 100; percent >= (format_.bits > kWidestSearched ? 100 : 30); percent -= 5) {
-      const double scale = std::max(unclipped * percent / 100, finest);
-      // What is subtracted, or added at every step, errs again and again unless it is a whole number.
-      scales.push_back(subtracts ? dividing(theta, scale) : scale);
+      const double scale = scales.emplace_back(usable(unclipped * percent / 100));
+      // What is added at every step errs again and again unless it is a whole number.
       if (!subtracts && bias >= scale) scales.push_back(dividing(bias, scale));
     }
     return scales;
@@ -168,8 +162,16 @@ class ChannelQuantizer {
 
 void quantize_weights(FoldedNetwork& network, const Settings& settings, const Calibration& calibration) {
   NetworkMoments moments = measure_moments(network, calibration);
+  std::vector<NodeId> large;
   for (const NodeId id : network.layers()) {
+    const std::vector<Branch>& branches = network.layer(id).branches;
+    if (branches.empty()) continue;
     condition(moments[id]);
+    if (const Synapses& first = branches.front().projection;
+        branches.size() == 1 && first.groups == 1 && first.weights.size() >= kMostSearchedWeights) {
+      large.push_back(id);
+      continue;
+    }
     const std::size_t channels = network.nodes[id].extent.channels;
     double work = 1;
     for (const auto& groups : moments[id])
@@ -181,6 +183,10 @@ void quantize_weights(FoldedNetwork& network, const Settings& settings, const Ca
       ChannelQuantizer(network, id, channel, moments[id], settings).run(iterations);
     });
   }
+  for_each_index(large.size(), calibration.threads, [&](std::size_t i) {
+    const NodeId id = large[i];
+    quantize_large_layer(network.layer(id), moments[id][0][0], bias_step(network, id, 0), settings);
+  });
 }
 
 }  // namespace fxsim::workloads::ptq4snn

@@ -47,6 +47,7 @@ struct Stage {
 };
 
 /// The sum of the branches, through the stages in turn. Only the last stage may spike, and there may be none.
+/// With no branches, the node's one input is the current, and the unit stays 1.
 struct Layer {
   std::vector<Branch> branches{};
   std::vector<Stage> stages{};
@@ -62,13 +63,20 @@ struct FoldedNetwork {
     std::string name;
     Extent extent;
     /// A Sum here adds only spikes, and counts of them.
-    std::variant<Input, Sum, Delay, SumPool, Layer> op;
+    std::variant<Input, Sum, Delay, SumPool, MaxPool, Add, Product, Attention, Reshape, Upsample, Layer> op;
     std::vector<NodeId> inputs{};
+    bool last_step_only = false;
     /// Other nodes read its output in steps of 2^-frac.
     int frac = 0;
 
     [[nodiscard]] const Layer* layer() const { return std::get_if<Layer>(&op); }
     [[nodiscard]] Layer* layer() { return std::get_if<Layer>(&op); }
+    /// Whether other nodes read its output rounded to the activations' width, at a frac of its own.
+    [[nodiscard]] bool is_narrowed() const {
+      if (const auto* upsample = std::get_if<Upsample>(&op)) return upsample->bilinear;
+      return layer() != nullptr ? !layer()->spikes() : std::holds_alternative<Add>(op);
+    }
+    [[nodiscard]] std::size_t first_step(std::size_t steps) const { return last_step_only ? steps - 1 : 0; }
   };
 
   /// Where it came from, for messages.
@@ -76,6 +84,8 @@ struct FoldedNetwork {
   /// In the order of a step, from the Input. Only a Delay may read a later node.
   std::vector<Node> nodes{};
   std::vector<NodeId> outputs{};
+  /// The first output is rows of so many scores, and each row gives a class.
+  std::size_t classes = 0;
 
   [[nodiscard]] std::vector<NodeId> layers() const {
     std::vector<NodeId> ids;

@@ -19,6 +19,7 @@ struct Value {
   std::vector<double> offset;
   NodeId node = 0;
   std::optional<FoldedNetwork::Node> open{};
+  bool last_step_only = false;
 
   [[nodiscard]] bool has_gain() const {
     return std::ranges::any_of(gain, [](double x) { return x != 1; });
@@ -41,23 +42,37 @@ Value open_layer(const std::string& name, Extent extent, Synapses projection, No
 
 class Folder {
  public:
-  explicit Folder(const Graph& graph) : graph_(graph), values_(graph.nodes.size()) {}
+  explicit Folder(const Graph& graph)
+      : graph_(graph), values_(graph.nodes.size()), is_read_once_(graph.nodes.size()) {}
 
   FoldedNetwork run(double input_gain) {
     const std::vector<NodeId> order = schedule(graph_);
     std::vector<int> readers(graph_.nodes.size());
     for (const NodeId id : order) {
-      for (const NodeId input : graph_.nodes[id].inputs) ++readers[input];
+      for (const NodeId input : graph_.nodes[id].inputs) {
+        ++readers[input];
+        if (graph_.nodes[id].last_step_only && !graph_.nodes[input].last_step_only)
+          is_read_once_[input] = true;
+      }
     }
     for (const NodeId id : graph_.outputs) ++readers[id];
 
     for (const NodeId id : order) {
       const Graph::Node& node = graph_.nodes[id];
+      id_ = id;
+      const NodeId placed_before = network_.nodes.size();
       Value value = std::visit([&](const auto& op) { return this->visit(node, op); }, node.op);
+      value.last_step_only = node.last_step_only;
+      if (!value.open && value.node >= placed_before)
+        network_.nodes[value.node].last_step_only = node.last_step_only;
       if (id == 0) value.gain.assign(node.extent.channels, input_gain);
       // A Sum of one input is only a name for it.
       if (node.inputs.size() > 1 || !std::holds_alternative<Sum>(node.op)) value.name = node.name;
-      values_[id] = readers[id] > 1 ? closed(std::move(value)) : std::move(value);
+      values_[id] = readers[id] > 1 || is_read_once_[id] ? closed(std::move(value)) : std::move(value);
+      // Open layers hold weights, which are not needed twice.
+      for (const NodeId input : node.inputs) {
+        if (readers[input] == 1 && values_[input]) values_[input]->open.reset();
+      }
     }
     for (const auto& [delay, source] : feedback_) {
       const NodeId input = exact(*values_[source]);
@@ -70,6 +85,8 @@ class Folder {
       if (std::ranges::count(network_.outputs, output) == 0) network_.outputs.push_back(output);
     }
     network_.source = graph_.source;
+    const Extent scores = graph_.nodes[graph_.outputs.front()].extent;
+    network_.classes = graph_.segments ? scores.channels : scores.count();
     for (const NodeId id : network_.layers()) check_weights(network_.layer(id));
     return std::move(network_);
   }
@@ -126,6 +143,7 @@ class Folder {
     FoldedNetwork::Node node = std::move(*value.open);
     value.open.reset();
     node.name = value.name;
+    node.last_step_only = value.last_step_only;
     return placed(std::move(value), std::move(node));
   }
 
@@ -150,7 +168,7 @@ class Folder {
   [[nodiscard]] bool counts_spikes(NodeId id) const {
     const FoldedNetwork::Node& node = network_.nodes[id];
     if (node.layer() != nullptr) return node.layer()->spikes();
-    return !node.inputs.empty() && counts_spikes(node.inputs.front());
+    return !node.is_narrowed() && !node.inputs.empty() && counts_spikes(node.inputs.front());
   }
 
   Value visit(const Graph::Node& node, const Input& op) {
@@ -221,7 +239,30 @@ class Folder {
     return sum;
   }
 
+  /// The rest have no weights, and need their inputs as they are.
+  Value visit(const Graph::Node& node, const auto& op) {
+    std::vector<NodeId> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const NodeId id : node.inputs) inputs.push_back(exact(*values_[id]));
+    return placed(plain(node.name, node.extent), {node.name, node.extent, op, std::move(inputs)});
+  }
+
+  /// Neurons need no weights for a stored value if their thresholds can take its gain. One that is subtracted
+  /// could not: it must be a whole number of the current's steps.
+  Value direct(const Graph::Node& node, Neurons op) {
+    Value value = plain(node.name, node.extent);
+    for (std::size_t c = 0; c < op.threshold.size(); ++c) op.threshold[c] /= input(node).gain[c];
+    Layer layer{{}, {{node.name, std::move(op), value.offset}}, value.gain};
+    return placed(std::move(value), {node.name, node.extent, std::move(layer), {input(node).node}});
+  }
+
   Value visit(const Graph::Node& node, const Neurons& op) {
+    // An integrator stays open if it can, so that the neurons after it join its layer.
+    if (const Value& x = input(node);
+        !x.open && !x.has_offset() && !op.subtracts() &&
+        (op.spikes() ? std::ranges::min(x.gain) > 0 : !x.has_gain() && is_read_once_[id_])) {
+      return direct(node, op);
+    }
     Value value = opened(input(node));
     value.open->layer()->stages.push_back({node.name, op, value.offset});
     std::ranges::fill(value.offset, 0);
@@ -231,6 +272,10 @@ class Folder {
 
   const Graph& graph_;
   std::vector<std::optional<Value>> values_;
+  /// Nodes that run at every step, and have a reader that runs only at the last.
+  std::vector<bool> is_read_once_;
+  /// The node at hand.
+  NodeId id_ = 0;
   /// Delays of the network, and the graph's nodes that they read, which come later.
   std::vector<std::pair<NodeId, NodeId>> feedback_;
   FoldedNetwork network_;

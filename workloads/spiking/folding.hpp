@@ -6,8 +6,8 @@
 namespace fxsim::workloads::spiking {
 
 /// Folds every Affine into the weights and biases beside it, and pairs projections with their neurons.
-/// Neurons that have no projection get a depthwise one. The graph's input is `input_gain` times the
-/// network's.
+/// Neurons that have no projection read their input as it is if they can, and else get a depthwise one. The
+/// graph's input is `input_gain` times the network's.
 ///
 /// Every cycle must have a Delay: see delay_cycles().
 [[nodiscard]] FoldedNetwork fold(const Graph& graph, double input_gain = 1);

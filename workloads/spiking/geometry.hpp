@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 
 namespace fxsim::workloads::spiking {
 
@@ -43,6 +44,15 @@ struct Window {
       return padded < reach ? 0 : (padded - reach) / stride[axis] + 1;
     };
     return {along(0, input.height), along(1, input.width), channels};
+  }
+  /// The input position under a tap of the output at (y, x); none if that is padding.
+  [[nodiscard]] std::optional<std::size_t> source(Extent input, std::size_t y, std::size_t x,
+                                                  std::size_t tap) const {
+    // In the padding before an axis, these wrap round to beyond its end.
+    y = y * stride[0] + tap / size[1] * dilation[0] - padding_before[0];
+    x = x * stride[1] + tap % size[1] * dilation[1] - padding_before[1];
+    if (y >= input.height || x >= input.width) return std::nullopt;
+    return y * input.width + x;
   }
   friend bool operator==(const Window&, const Window&) = default;
 };

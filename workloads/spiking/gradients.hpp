@@ -5,11 +5,30 @@
 
 namespace fxsim::workloads::spiking {
 
-/// The gradient of a loss with respect to every node's output at every step, the input's aside. `slopes` is
-/// its gradient with respect to the first output's sum over the steps.
+/// One stage, backwards in time.
 ///
 /// A spike's derivative is taken as 1 / (threshold (1 + (pi (u - threshold) / threshold)^2)), and the
 /// gradient does not pass through the spike that causes a reset.
+class StageGradient {
+ public:
+  StageGradient(const Neurons& neurons, std::size_t elements);
+
+  /// Turns the gradient of the stage's output at this step into that of its input. `earlier_spikes` are the
+  /// last step's, and empty at the first.
+  void step(std::span<float> gradients, const float* potentials, const float* outputs,
+            std::span<const float> earlier_spikes);
+
+ private:
+  std::vector<float> leak_;
+  std::vector<float> threshold_;
+  /// The gradient of u at the next step.
+  std::vector<float> later_;
+  bool clears_;
+  bool clears_late_;
+};
+
+/// The gradient of a loss with respect to every node's output at every step, the input's aside. `slopes` is
+/// its gradient with respect to the first output's sum over the steps.
 [[nodiscard]] std::vector<History> output_gradients(const Simulation& simulation,
                                                     std::span<const float> slopes);
 

@@ -21,6 +21,23 @@ struct Delay {};
 struct SumPool {
   Window window;
 };
+struct MaxPool {
+  Window window;
+};
+/// The sum of two tensors that are each stored, as a residual stream is. A Sum would merge their projections.
+struct Add {};
+/// Spikes times spikes. The second has the first's extent, or one position that serves for all.
+struct Product {};
+/// Q (K' V) for each head, of the spikes Q, K and V. Positions are tokens, and the heads lie side by side.
+struct Attention {
+  std::size_t heads = 1;
+};
+/// The same elements under the node's extent.
+struct Reshape {};
+/// To twice the height and width. Bilinear is PyTorch's with align_corners off.
+struct Upsample {
+  bool bilinear = false;
+};
 
 /// gain * x + offset, each per channel.
 struct Affine {
@@ -64,8 +81,13 @@ struct Graph {
     std::string name;
     /// Of its output.
     Extent extent;
-    std::variant<Input, Sum, Delay, SumPool, Affine, Synapses, Neurons> op;
+    std::variant<Input, Sum, Delay, SumPool, MaxPool, Add, Product, Attention, Reshape, Upsample, Affine,
+                 Synapses, Neurons>
+        op;
     std::vector<NodeId> inputs{};
+    /// It runs only at a sample's last step, as must all that reads it. Neurons must then spike, with no
+    /// leak.
+    bool last_step_only = false;
   };
 
   /// Where it came from, for messages.
@@ -74,6 +96,8 @@ struct Graph {
   std::vector<Node> nodes{};
   /// The first gives the class.
   std::vector<NodeId> outputs{};
+  /// The first output gives a class for each of its positions.
+  bool segments = false;
 
   NodeId add(Node node) {
     nodes.push_back(std::move(node));

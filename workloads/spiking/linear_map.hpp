@@ -19,6 +19,7 @@ class LinearMap {
   /// Without the bias.
   LinearMap(const Synapses& projection, Extent input);
   LinearMap(const Window& pool, Extent input);
+  LinearMap(Upsample upsample, Extent input);
 
   [[nodiscard]] Extent input() const { return input_; }
   [[nodiscard]] Extent output() const { return output_; }
@@ -31,6 +32,23 @@ class LinearMap {
   void add_to(std::span<const float> x, std::span<float> y) const;
 
  private:
+  /// The inputs of one group that are not zero.
+  struct Events {
+    struct Event {
+      /// Where its weights start, within a tap's.
+      std::uint32_t row;
+      float value;
+    };
+    std::vector<Event> all;
+    /// For each position, and the end.
+    std::vector<std::size_t> starts;
+  };
+
+  /// For kWidth output channels from `first` on.
+  template <std::size_t kWidth>
+  void add_tile(const Events& events, std::size_t first, std::span<float> y) const;
+  void add_depthwise(std::span<const float> x, std::span<float> y) const;
+
   Extent input_;
   Extent output_;
   std::size_t groups_;

@@ -1,95 +1,22 @@
 #include "workloads/spiking/lowering.hpp"
 
-#include <cmath>
 #include <numeric>
 #include <optional>
-#include <set>
 
-#include "traces/op_definition.hpp"
-#include "workloads/spiking/units.hpp"
+#include "workloads/spiking/layer_lowering.hpp"
 
 namespace fxsim::workloads::spiking {
 namespace {
 
 using fixed::Range;
-using fixed::Value;
-using traces::range_of;
-using Integers = std::vector<std::int64_t>;
-
-/// A tensor of the trace, and what its integers can be.
-struct Tensor {
-  std::string name;
-  Extent extent;
-  Range range;
-  int frac = 0;
-  std::vector<double> scale{};
-};
-
-Range hull(Range a, Range b) { return {std::min(a.min, b.min), std::max(a.max, b.max)}; }
-
-/// The narrowest that holds the range. Past 32 bits, the op that writes it saturates.
-fixed::Format format_of(Range range) {
-  const int signed_bits = range.signed_bits();
-  if (range.min >= 0 && signed_bits <= fixed::kMaxTensorBits) return {std::max(signed_bits - 1, 1), false};
-  return {std::min(signed_bits, fixed::kMaxTensorBits)};
-}
-
-/// One number if all channels agree.
-template <class T>
-OrderedJson per_channel(const std::vector<T>& values) {
-  const bool differ = std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
-  return differ ? OrderedJson(values) : OrderedJson(values.front());
-}
-
-void set_unless(OrderedJson& keys, const char* key, const OrderedJson& value, const OrderedJson& usual) {
-  if (value != usual) keys[key] = value;
-}
-
-OrderedJson window_keys(const Window& window) {
-  OrderedJson keys = {{"stride", window.stride}};
-  set_unless(keys, "dilation", window.dilation, Window::Pair{1, 1});
-  if (window.is_padded()) {
-    keys["padding"] = {window.padding_before[0], window.padding_before[1], window.padding_after[0],
-                       window.padding_after[1]};
-  }
-  return keys;
-}
-
-/// A write-back that multiplies each channel by a positive factor, and the range of its results.
-struct Rescaling {
-  OrderedJson keys = OrderedJson::object();
-  Range range{};
-};
-
-Rescaling rescaling(const std::vector<double>& factors, const std::vector<Range>& ranges) {
-  constexpr int kMultiplierBits = 15;
-  Rescaling result;
-  Integers multipliers;
-  Integers shifts;
-  for (std::size_t c = 0; c < factors.size(); ++c) {
-    const Dyadic factor = dyadic(factors[c], kMultiplierBits - 1 - std::ilogb(factors[c]));
-    multipliers.push_back(factor.multiplier);
-    shifts.push_back(factor.shift);
-    const auto scaled = [&](fixed::Wide x) {
-      return std::clamp(std::ldexp(static_cast<double>(x * factor.multiplier), -factor.shift), -1e18, 1e18);
-    };
-    result.range = hull(result.range, {static_cast<fixed::Wide>(std::floor(scaled(ranges[c].min))),
-                                       static_cast<fixed::Wide>(std::ceil(scaled(ranges[c].max)))});
-  }
-  set_unless(result.keys, "multiplier", per_channel(multipliers), 1);
-  result.keys["shift"] = per_channel(shifts);
-  return result;
-}
-
-bool is_dense(const Synapses& projection, Extent input) {
-  return projection.groups == 1 && projection.window == Window::covering(input);
-}
 
 /// Whether a convolution or a pool reads or writes a vector, which must then be [1, 1, C] and not [C].
 bool slides_over_vectors(const FoldedNetwork& network) {
   return std::ranges::any_of(network.nodes, [&](const FoldedNetwork::Node& node) {
     const Layer* layer = node.layer();
-    if (layer == nullptr && !std::holds_alternative<SumPool>(node.op)) return false;
+    if (layer == nullptr ? std::holds_alternative<Sum>(node.op) || std::holds_alternative<Delay>(node.op)
+                         : layer->branches.empty())
+      return false;
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Extent input = network.nodes[node.inputs[i]].extent;
       Extent output = node.extent;
@@ -113,29 +40,29 @@ class Lowering {
       : network_(network),
         widths_(widths),
         trace_(name, data.count, data.steps),
-        flat_vectors_(!slides_over_vectors(network)),
+        ops_(trace_, !slides_over_vectors(network)),
         results_(network.nodes.size()),
-        operands_(network.nodes.size()) {
+        operands_(network.nodes.size()),
+        read_at_each_step_(network.nodes.size()) {
     // Nodes have the first claim to their names.
-    for (const FoldedNetwork::Node& node : network.nodes) names_.insert(node.name);
-    std::set<std::string> claimed;
     for (const FoldedNetwork::Node& node : network.nodes) {
-      node_names_.push_back(claimed.insert(node.name).second ? node.name : unique(node.name));
+      names_.push_back(ops_.unique(node.name));
+      for (const NodeId input : node.inputs)
+        read_at_each_step_[input] = read_at_each_step_[input] || !node.last_step_only;
     }
-
-    const Tensor input{name_of(0), network.nodes[0].extent, {data.least, data.greatest}, data.frac};
-    trace_.add_input(spec_of(input), [data](std::size_t sample, std::span<Value> values) {
+    const Tensor input{names_[0], network.nodes[0].extent, {data.least, data.greatest}, data.frac};
+    trace_.add_input(ops_.spec_of(input), [data](std::size_t sample, std::span<fixed::Value> values) {
       std::vector<float> levels(values.size());
       data.read_levels(sample, levels);
       std::ranges::copy(levels, values.begin());
     });
-    results_[0] = input;
-    if (!data.labels.empty()) trace_.set_labels(data.labels);
+    results_[0] = operands_[0] = input;
+    data.write_labels(trace_);
   }
 
   traces::TraceWriter run() && {
-    // Pools, sums and delays are written when they are first read, so a cycle holds as few ops as it can.
-    for (const NodeId id : network_.layers()) results_[id] = write_layer(id);
+    // Other nodes are written when they are first read, so a cycle holds as few ops as it can.
+    for (const NodeId id : network_.layers()) result(id);
     for (const NodeId id : network_.outputs) trace_.add_output(result(id).name);
     // What only a delay reads.
     for (NodeId id = 0; id < results_.size(); ++id) {
@@ -145,251 +72,152 @@ class Lowering {
   }
 
  private:
-  std::string unique(const std::string& wanted) {
-    std::string name = wanted;
-    for (int number = 2; !names_.insert(name).second; ++number) name = fmt::format("{}.{}", wanted, number);
-    return name;
-  }
-
-  [[nodiscard]] const std::string& name_of(NodeId id) const { return node_names_[id]; }
-
-  [[nodiscard]] traces::TensorSpec spec_of(const Tensor& tensor) const {
-    const Extent extent = tensor.extent;
-    traces::Shape shape{extent.height, extent.width, extent.channels};
-    if (flat_vectors_ && extent.positions() == 1) shape = {extent.channels};
-    return {.name = tensor.name,
-            .shape = shape,
-            .format = format_of(tensor.range),
-            .frac = tensor.frac,
-            .scale = tensor.scale};
-  }
-
-  /// Adds an op that is named after its output.
-  Tensor emit(const char* kind, const std::vector<std::string>& inputs, Tensor output,
-              const OrderedJson& keys = OrderedJson::object()) {
-    const traces::TensorSpec spec = spec_of(output);
-    trace_.add_result(spec);
-    OrderedJson op = {{"op", kind}, {"name", output.name}, {"inputs", inputs}, {"output", output.name}};
-    op.update(keys);
-    trace_.add_op(std::move(op));
-    output.range = {std::max<fixed::Wide>(output.range.min, spec.format.min()),
-                    std::min<fixed::Wide>(output.range.max, spec.format.max())};
-    return output;
-  }
-
-  std::string constant(traces::TensorSpec spec, const Integers& values) {
-    spec.name = unique(spec.name);
-    trace_.add_constant(spec, std::vector<Value>(values.begin(), values.end()));
-    return spec.name;
-  }
-
-  /// One number for each channel, in the units of `like`.
-  std::string channel_constant(const std::string& name, const Integers& values, const Tensor& like) {
-    const fixed::Format format{std::min(range_of(values).signed_bits(), fixed::kMaxTensorBits)};
-    return constant(
-        {.name = name, .shape = {values.size()}, .format = format, .frac = like.frac, .scale = like.scale},
-        values);
-  }
-
-  Tensor add(const std::string& name, const Tensor& a, const Tensor& b) {
-    return emit("add", {a.name, b.name}, {name, a.extent, a.range + b.range, a.frac, a.scale});
-  }
-
-  Tensor pool(const Tensor& x, const Window& window, Tensor output) {
-    OrderedJson keys = {{"size", window.size}};
-    keys.update(window_keys(window));
-    return emit("sum_pool", {x.name}, std::move(output), keys);
+  /// Whether a node's result is exact, and so needs a further op before others read it.
+  [[nodiscard]] bool is_wide(NodeId id) const {
+    const Layer* layer = network_.nodes[id].layer();
+    return layer != nullptr && !layer->spikes() &&
+           (!layer->stages.empty() || layer->branches.size() > 1 || !layer->branches[0].pools.empty() ||
+            std::ranges::count(network_.outputs, id) != 0);
   }
 
   /// How other nodes see a node's output. It is known before the node is written, as a delay needs it to be.
   Tensor operand_of(NodeId id) {
     const FoldedNetwork::Node& node = network_.nodes[id];
-    if (operands_[id]) return *operands_[id];
-    if (node.layer() != nullptr && !node.layer()->spikes()) {
-      operands_[id] = {unique(name_of(id) + ".narrow"), node.extent,
-                       fixed::Format{widths_.activation_bits}.range(), node.frac};
-      return *operands_[id];
+    if (!operands_[id]) {
+      const Range range = node.is_narrowed()        ? fixed::Format{widths_.activation_bits}.range()
+                          : node.layer() != nullptr ? Range{0, 1}
+                                                    : range_from_inputs(node);
+      operands_[id] = {is_wide(id) ? ops_.unique(names_[id] + ".narrow") : names_[id], node.extent, range,
+                       node.frac};
     }
-    if (id == 0) return *results_[0];
-    Range range{0, node.layer() != nullptr ? 1 : 0};
-    for (std::size_t i = 0; node.layer() == nullptr && i < node.inputs.size(); ++i) {
-      range = range + hull(operand_of(node.inputs[i]).range, {});
-    }
+    return *operands_[id];
+  }
+
+  Range range_from_inputs(const FoldedNetwork::Node& node) {
+    if (const auto* op = std::get_if<Attention>(&node.op))
+      return Range{0, 1} * (node.extent.count() / op->heads);
+    if (std::holds_alternative<Product>(node.op)) return {0, 1};
+    Range range;
+    for (const NodeId input : node.inputs) range = range + hull(operand_of(input).range, {});
     if (const auto* op = std::get_if<SumPool>(&node.op)) {
       const int shift = network_.nodes[node.inputs[0]].frac - node.frac;
       range = range * op->window.taps();
       range = {range.min >> shift, -(-range.max >> shift)};
     }
-    operands_[id] = {name_of(id), node.extent, range, node.frac};
-    return *operands_[id];
+    return range;
   }
 
   /// Writes the ops that make operand_of(id), if they are still missing.
   Tensor operand(NodeId id) {
-    const FoldedNetwork::Node& node = network_.nodes[id];
-    if (node.layer() == nullptr || node.layer()->spikes()) return result(id);
-    Tensor narrow = operand_of(id);
-    if (!narrowed_.insert(id).second) return narrow;
     const Tensor& wide = result(id);
-    std::vector<double> factors;
-    for (const double scale : wide.scale) factors.push_back(std::ldexp(scale, node.frac));
-    const std::string zero = channel_constant(wide.name + ".zero", Integers(factors.size()), wide);
-    return emit("add", {wide.name, zero}, narrow,
-                rescaling(factors, std::vector(factors.size(), wide.range)).keys);
+    if (!is_wide(id)) return wide;
+    if (!narrowed_.insert(id).second) return operand_of(id);
+    ops_.set_last_step_only(!read_at_each_step_[id]);
+    return write_narrowing(ops_, wide, operand_of(id));
   }
 
   const Tensor& result(NodeId id) {
-    if (results_[id]) return *results_[id];
-    const FoldedNetwork::Node& node = network_.nodes[id];
-    if (const auto* op = std::get_if<SumPool>(&node.op)) {
-      results_[id] = pool(operand(node.inputs[0]), op->window, operand_of(id));
-    } else if (std::holds_alternative<Delay>(node.op)) {
-      const NodeId source = node.inputs[0];
-      results_[id] =
-          emit("delay", {(source < id ? operand(source) : operand_of(source)).name}, operand_of(id));
-    } else {
-      Tensor sum = operand(node.inputs[0]);
-      for (std::size_t i = 1; i < node.inputs.size(); ++i) {
-        const Tensor term = operand(node.inputs[i]);
-        sum = add(i + 1 == node.inputs.size() ? name_of(id) : unique(node.name + ".partial"), sum, term);
-      }
-      results_[id] = sum;
-    }
+    if (!results_[id])
+      results_[id] = std::visit([&](const auto& op) { return this->write(id, op); }, network_.nodes[id].op);
     return *results_[id];
   }
 
-  /// Each channel's accumulator with the bias, for any input in the range.
-  static std::vector<Range> sum_ranges(const Synapses& projection, const Tensor& x) {
-    std::vector<Range> ranges;
-    for (const float bias : projection.bias)
-      ranges.push_back(Range{1, 1} * std::llround(std::ldexp(bias, x.frac)));
-    for (std::size_t i = 0; i < projection.weights.size(); ++i) {
-      Range& range = ranges[i % ranges.size()];
-      range = range + hull(x.range, {}) * std::llround(projection.weights[i]);
-    }
-    return ranges;
+  /// Writes a node's operands, so that its own ops can follow.
+  std::vector<Tensor> start(NodeId id) {
+    std::vector<Tensor> inputs;
+    for (const NodeId input : network_.nodes[id].inputs) inputs.push_back(operand(input));
+    ops_.set_last_step_only(network_.nodes[id].last_step_only);
+    return inputs;
   }
 
-  Tensor write_projection(const std::string& name, const Branch& branch, const Tensor& x,
-                          const std::vector<double>& units, const std::vector<double>& scale) {
-    const Synapses& projection = branch.projection;
-    const std::size_t channels = units.size();
-    const bool matmul = flat_vectors_ && is_dense(projection, x.extent);
-    const traces::Shape shape = matmul ? traces::Shape{x.extent.count(), channels}
-                                       : traces::Shape{projection.window.size[0], projection.window.size[1],
-                                                       x.extent.channels / projection.groups, channels};
-    std::vector<std::string> inputs{
-        x.name, constant({.name = branch.name + ".weight", .shape = shape, .format = {widths_.weight_bits}},
-                         Integers(projection.weights.begin(), projection.weights.end()))};
-    Integers bias;
-    for (const float value : projection.bias) bias.push_back(std::llround(std::ldexp(value, x.frac)));
-    if (bias != Integers(channels)) inputs.push_back(channel_constant(branch.name + ".bias", bias, x));
+  Tensor write(NodeId id, Input /*op*/) { return operand_of(id); }
 
-    std::vector<double> factors;
-    factors.reserve(channels);
-    for (const double unit : units) factors.push_back(std::ldexp(1 / unit, -x.frac));
-    Rescaling writeback = rescaling(factors, sum_ranges(projection, x));
-    if (writeback.keys["shift"] == x.frac) writeback.keys.erase("shift");
-    OrderedJson keys = matmul ? OrderedJson::object() : window_keys(projection.window);
-    if (matmul && x.extent.positions() > 1) keys["flatten"] = true;
-    set_unless(keys, "groups", projection.groups, 1);
-    keys.update(writeback.keys);
-    return emit(matmul ? "matmul" : "conv", inputs,
-                {name, projection.window.slide(x.extent, channels), writeback.range, 0, scale}, keys);
-  }
-
-  Tensor write_stage(const std::string& name, const Stage& stage, Tensor x,
-                     const std::vector<double>& units) {
-    const Neurons& neurons = stage.neurons;
-    Integers offsets;
-    Integers thresholds;
-    Integers bits;
-    Integers shifts;
-    Integers leak_multipliers;
-    Integers leak_shifts;
-    Range states;
-    for (std::size_t c = 0; c < units.size(); ++c) {
-      const StateFormat format = stage.formats[c];
-      offsets.push_back(std::llround(stage.offset[c] / units[c]));
-      if (neurons.spikes())
-        thresholds.push_back(whole_threshold(neurons.threshold[c] / units[c], neurons.fire));
-      bits.push_back(format.bits);
-      shifts.push_back(stage.has_memory() ? std::clamp(std::ilogb(format.step / units[c]), 0, kMaxStateShift)
-                                          : 0);
-      const Dyadic leak = leak_factor(neurons.leak[c], format.bits);
-      leak_multipliers.push_back(leak.multiplier);
-      leak_shifts.push_back(leak.shift);
-      states = hull(states, stage.value_format(format.bits).range() * (fixed::Wide{1} << shifts.back()));
-    }
-    if (offsets != Integers(units.size())) {
-      const Tensor offset{channel_constant(stage.name + ".offset", offsets, x), x.extent, range_of(offsets)};
-      x = add(unique(stage.name + ".current"), x, offset);
-    }
-
-    OrderedJson keys = OrderedJson::object();
-    if (neurons.spikes()) {
-      keys["threshold"] = per_channel(thresholds);
-      keys["fire"] = neurons.fire == Fire::gt ? "gt" : "ge";
-      keys["reset"] = kResetNames[static_cast<int>(neurons.reset)];
-    }
-    keys["state_bits"] = per_channel(bits);
-    set_unless(keys, "state_shift", per_channel(shifts), 0);
-    set_unless(keys, "leak_multiplier", per_channel(leak_multipliers), 1);
-    set_unless(keys, "leak_shift", per_channel(leak_shifts), 0);
-    if (stage.rounding() == fixed::Rounding::toward_zero) keys["round"] = "toward_zero";
-    if (neurons.spikes()) return emit("lif", {x.name}, {name, x.extent, {0, 1}}, keys);
-    return emit("li", {x.name}, {name, x.extent, x.range + states, 0, x.scale}, keys);
-  }
-
-  Tensor write_layer(NodeId id) {
+  Tensor write(NodeId id, const Layer& layer) {
     const FoldedNetwork::Node& node = network_.nodes[id];
-    const Layer& layer = network_.layer(id);
-    std::vector<double> largest(node.extent.channels);
-    int frac = -kMaxStateShift;
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const Tensor x = operand_of(node.inputs[i]);
-      frac = std::max(frac, x.frac);
-      double repeats = 1;
-      for (const Window& window : layer.branches[i].pools) repeats *= static_cast<double>(window.taps());
-      const std::vector<Range> ranges = sum_ranges(layer.branches[i].projection, x);
-      for (std::size_t c = 0; c < ranges.size(); ++c) {
-        largest[c] +=
-            std::ldexp(repeats * static_cast<double>(std::max(-ranges[c].min, ranges[c].max)), -x.frac);
-      }
+    if (node.is_narrowed() && !is_wide(id)) {
+      const Tensor x = start(id)[0];
+      return write_narrow_projection(ops_, layer, x, operand_of(id), widths_.weight_bits);
     }
-    std::vector<double> units;
-    std::vector<double> scale;
-    for (std::size_t c = 0; c < largest.size(); ++c) {
-      units.push_back(current_unit(layer, c, frac, largest[c]));
-      scale.push_back(units[c] * layer.scale[c]);
-    }
-
-    // The last op takes the node's name.
-    std::size_t ops_left = layer.stages.size() + 2 * layer.branches.size() - 1;
-    for (const Branch& branch : layer.branches) ops_left += branch.pools.size();
-    const auto next_name = [&](const std::string& wanted) {
-      return --ops_left == 0 ? name_of(id) : unique(wanted);
-    };
-
+    LayerInputs inputs{{}, std::vector<std::size_t>(node.inputs.size()), [&](std::size_t i) {
+                         operand(node.inputs[i]);
+                         ops_.set_last_step_only(node.last_step_only);
+                       }};
+    for (const NodeId input : node.inputs) inputs.tensors.push_back(operand_of(input));
     // Feedback comes last, so that the ops before it stay outside the cycle.
-    std::vector<std::size_t> order(node.inputs.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_partition(order.begin(), order.end(),
+    std::iota(inputs.order.begin(), inputs.order.end(), 0);
+    std::stable_partition(inputs.order.begin(), inputs.order.end(),
                           [&](std::size_t i) { return !is_feedback(node.inputs[i]); });
-    std::optional<Tensor> x;
-    for (const std::size_t i : order) {
-      const Branch& branch = layer.branches[i];
-      const Tensor input = operand(node.inputs[i]);
-      Tensor term = write_projection(next_name(branch.name), branch, input, units, scale);
-      for (const Window& window : branch.pools) {
-        term = pool(term, window,
-                    {next_name(branch.name + ".pool"), window.slide(term.extent, units.size()),
-                     term.range * window.taps(), 0, scale});
-      }
-      x = x ? add(next_name(node.name + ".sum"), *x, term) : term;
-    }
-    for (const Stage& stage : layer.stages) x = write_stage(next_name(stage.name), stage, *x, units);
-    return *x;
+    return write_layer(ops_, names_[id], node, inputs, widths_.weight_bits);
+  }
+
+  Tensor write(NodeId id, const SumPool& op) {
+    return ops_.pool("sum_pool", start(id)[0], op.window, operand_of(id));
+  }
+  Tensor write(NodeId id, const MaxPool& op) {
+    return ops_.pool("max_pool", start(id)[0], op.window, operand_of(id));
+  }
+  Tensor write(NodeId id, Reshape /*op*/) {
+    return ops_.emit("reshape", {start(id)[0].name}, operand_of(id));
+  }
+
+  Tensor write(NodeId id, Delay /*op*/) {
+    const NodeId source = network_.nodes[id].inputs[0];
+    return ops_.emit("delay", {(source < id ? start(id)[0] : operand_of(source)).name}, operand_of(id));
+  }
+
+  Tensor write(NodeId id, Sum /*op*/) {
+    const std::vector<Tensor> terms = start(id);
+    Tensor sum = terms[0];
+    for (std::size_t i = 1; i < terms.size(); ++i)
+      sum =
+          ops_.add(i + 1 == terms.size() ? names_[id] : ops_.unique(names_[id] + ".partial"), sum, terms[i]);
+    return sum;
+  }
+
+  Tensor write(NodeId id, Add /*op*/) {
+    const std::vector<Tensor> x = start(id);
+    return ops_.emit("add", {x[0].name, x[1].name}, operand_of(id));
+  }
+
+  Tensor write(NodeId id, Product /*op*/) {
+    const std::vector<Tensor> x = start(id);
+    const Tensor b = x[1].extent == x[0].extent ? x[1] : ops_.reshape(x[1], {x[1].extent.channels});
+    return ops_.emit("multiply", {x[0].name, b.name}, operand_of(id));
+  }
+
+  /// Both products run on the array. K' V comes first, since a head is narrower than there are tokens.
+  Tensor write(NodeId id, Attention op) {
+    const std::vector<Tensor> x = start(id);
+    Tensor output = operand_of(id);
+    const std::size_t tokens = output.extent.positions();
+    const std::size_t width = output.extent.channels / op.heads;
+    const traces::Shape rows{tokens, output.extent.channels};
+    const auto part = [&](const char* suffix, Range range, traces::Shape shape) {
+      return Tensor{ops_.unique(output.name + suffix), output.extent, range, 0, {}, std::move(shape)};
+    };
+    const Tensor keys = ops_.emit("transpose", {ops_.reshape(x[1], {tokens, op.heads, width}).name},
+                                  part(".keys", {0, 1}, {op.heads, width, tokens}), {{"axes", {1, 2, 0}}});
+    const Tensor pairs =
+        ops_.emit("batched_matmul", {keys.name, ops_.reshape(x[2], rows).name},
+                  part(".pairs", Range{0, 1} * tokens, {op.heads, width, width}), {{"heads", op.heads}});
+    const Tensor flat = ops_.emit("batched_matmul", {ops_.reshape(x[0], rows).name, pairs.name},
+                                  part(".rows", output.range, rows), {{"heads", op.heads}});
+    return ops_.emit("reshape", {flat.name}, std::move(output));
+  }
+
+  /// Bilinear weights are those of two 2 x 2 sums in turn, over repeated positions with a repeated edge.
+  Tensor write(NodeId id, Upsample op) {
+    Tensor x = start(id)[0];
+    const Tensor output = operand_of(id);
+    if (!op.bilinear) return ops_.emit("upsample", {x.name}, output, {{"factor", 2}});
+    const Window pairs{.size = {2, 2}};
+    const Extent bordered{output.extent.height + 2, output.extent.width + 2, output.extent.channels};
+    x = ops_.emit("upsample", {x.name}, {ops_.unique(output.name + ".repeated"), bordered, x.range, x.frac},
+                  {{"factor", 2}, {"border", 1}});
+    x = ops_.pool(
+        "sum_pool", x, pairs,
+        {ops_.unique(output.name + ".pairs"), pairs.slide(bordered, bordered.channels), x.range * 4, x.frac});
+    return ops_.pool("sum_pool", x, pairs, output, {{"shift", x.frac + 4 - output.frac}});
   }
 
   [[nodiscard]] bool is_feedback(NodeId id) const {
@@ -401,11 +229,11 @@ class Lowering {
   const FoldedNetwork& network_;
   Widths widths_;
   traces::TraceWriter trace_;
-  bool flat_vectors_;
-  std::set<std::string> names_;
-  std::vector<std::string> node_names_;
+  OpWriter ops_;
+  std::vector<std::string> names_;
   std::vector<std::optional<Tensor>> results_;
   std::vector<std::optional<Tensor>> operands_;
+  std::vector<bool> read_at_each_step_;
   std::set<NodeId> narrowed_;
 };
 

@@ -11,17 +11,17 @@ Population::Population(const Stage& stage, std::size_t elements)
     : spikes_(stage.neurons.spikes()),
       reset_(stage.neurons.reset),
       rounding_(stage.rounding()),
-      offset_(for_each_element(stage.offset, elements)),
-      leak_(for_each_element(stage.neurons.leak, elements)),
+      offset_(as_block(stage.offset)),
+      leak_(as_block(stage.neurons.leak)),
       state_(elements),
-      flag_(elements) {
+      flag_(stage.neurons.has_flag() ? elements : 0) {
   if (spikes_) {
-    silent_ = threshold_ = for_each_element(stage.neurons.threshold, elements);
+    silent_ = threshold_ = as_block(stage.neurons.threshold);
     if (stage.neurons.fire == Fire::ge) {
       for (float& u : silent_) u = std::nextafter(u, -std::numeric_limits<float>::infinity());
     }
   }
-  for (std::size_t i = 0; !stage.formats.empty() && i < elements; ++i) {
+  for (std::size_t i = 0; !stage.formats.empty() && i < leak_.size(); ++i) {
     const StateFormat& format = stage.formats[i % stage.formats.size()];
     step_.push_back(static_cast<float>(format.step));
     inverse_step_.push_back(static_cast<float>(1 / format.step));
@@ -35,33 +35,39 @@ void Population::clear() {
 }
 
 template <bool kSpikes, Reset kReset>
-void Population::advance(const float* input, float* potential, float* output) {
-  fixed::vectorized([=, count = state_.size(), state = state_.data(), flag = flag_.data(),
-                     offset = offset_.data(), leak = leak_.data(), threshold = threshold_.data(),
-                     silent = silent_.data()] {
+void Population::advance(const float* inputs, float* potentials, float* outputs) {
+  for_each_block(
+      state_.size(), leak_.size(),
+      [=, states = state_.data(), flags = flag_.data(), offset = offset_.data(), leak = leak_.data(),
+       threshold = threshold_.data(), silent = silent_.data()](std::size_t first, std::size_t count) {
+        const float* input = inputs + first;
+        float* potential = potentials + first;
+        float* output = outputs + first;
+        float* state = states + first;
+        [[maybe_unused]] float* flag = flags == nullptr ? nullptr : flags + first;
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) {
-      float u = state[i] + input[i] + offset[i];
-      if constexpr (kReset == Reset::subtract_snntorch || kReset == Reset::subtract_delayed)
-        u -= flag[i] * threshold[i];
-      if constexpr (kReset == Reset::zero_delayed) u -= flag[i] * u;
-      potential[i] = u;
-      if constexpr (kSpikes) {
-        const float spike = u > silent[i] ? 1 : 0;
-        output[i] = spike;
-        if constexpr (kReset == Reset::zero) u -= spike * u;
-        if constexpr (kReset == Reset::subtract) u -= spike * threshold[i];
-        if constexpr (kReset == Reset::subtract_snntorch) {
-          u -= (spike - flag[i]) * threshold[i];
-          flag[i] = u > silent[i] ? 1 : 0;
+        for (std::size_t i = 0; i < count; ++i) {
+          float u = state[i] + input[i] + offset[i];
+          if constexpr (kReset == Reset::subtract_snntorch || kReset == Reset::subtract_delayed)
+            u -= flag[i] * threshold[i];
+          if constexpr (kReset == Reset::zero_delayed) u -= flag[i] * u;
+          potential[i] = u;
+          if constexpr (kSpikes) {
+            const float spike = u > silent[i] ? 1 : 0;
+            output[i] = spike;
+            if constexpr (kReset == Reset::zero) u -= spike * u;
+            if constexpr (kReset == Reset::subtract) u -= spike * threshold[i];
+            if constexpr (kReset == Reset::subtract_snntorch) {
+              u -= (spike - flag[i]) * threshold[i];
+              flag[i] = u > silent[i] ? 1 : 0;
+            }
+            if constexpr (kReset == Reset::subtract_delayed || kReset == Reset::zero_delayed) flag[i] = spike;
+          } else {
+            output[i] = u;
+          }
+          state[i] = u * leak[i];
         }
-        if constexpr (kReset == Reset::subtract_delayed || kReset == Reset::zero_delayed) flag[i] = spike;
-      } else {
-        output[i] = u;
-      }
-      state[i] = u * leak[i];
-    }
-  });
+      });
 }
 
 void Population::step(const float* input, float* potential, float* output) {
@@ -78,18 +84,21 @@ void Population::step(const float* input, float* potential, float* output) {
   } else {
     advance<true, Reset::subtract_snntorch>(input, potential, output);
   }
-  fixed::vectorized([count = step_.size(), state = state_.data(), step = step_.data(),
-                     inverse = inverse_step_.data(), levels = levels_.data(),
-                     nearest = rounding_ == fixed::Rounding::nearest_even] {
+  if (step_.empty()) return;
+  for_each_block(
+      state_.size(), step_.size(),
+      [states = state_.data(), step = step_.data(), inverse = inverse_step_.data(), levels = levels_.data(),
+       nearest = rounding_ == fixed::Rounding::nearest_even](std::size_t first, std::size_t count) {
+        float* state = states + first;
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) {
-      const float exact = state[i] * inverse[i];
-      const float level = nearest ? std::nearbyint(exact) : std::trunc(exact);
-      const float least = -levels[i];
-      const float greatest = levels[i] - 1;
-      state[i] = (level < least ? least : level > greatest ? greatest : level) * step[i];
-    }
-  });
+        for (std::size_t i = 0; i < count; ++i) {
+          const float exact = state[i] * inverse[i];
+          const float level = nearest ? std::nearbyint(exact) : std::trunc(exact);
+          const float least = -levels[i];
+          const float greatest = levels[i] - 1;
+          state[i] = (level < least ? least : level > greatest ? greatest : level) * step[i];
+        }
+      });
 }
 
 }  // namespace fxsim::workloads::spiking

@@ -25,7 +25,7 @@ class Population {
   bool spikes_;
   Reset reset_;
   fixed::Rounding rounding_;
-  // All of these are per element.
+  // These are blocks of per-channel values.
   std::vector<float> offset_;
   std::vector<float> leak_;
   std::vector<float> threshold_;
@@ -35,8 +35,10 @@ class Population {
   std::vector<float> step_;
   std::vector<float> inverse_step_;
   std::vector<float> levels_;  ///< Half of their number.
+  // These are per element.
   std::vector<float> state_;
-  /// 1 if the last step left the voltage above the threshold, which under a delayed reset is its spike.
+  /// 1 if the last step left the voltage above the threshold, which under a delayed reset is its spike. Empty
+  /// for other resets.
   std::vector<float> flag_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "workloads/spiking/nonlinear.hpp"
 #include "workloads/spiking/vectors.hpp"
 #include "workloads/training/threads.hpp"
 
@@ -17,31 +18,43 @@ void add_through(std::span<const LinearMap> maps, std::span<const float> x, std:
 
 Simulation::Simulation(const FoldedNetwork& network, const Sequences& data) : network_(network), data_(data) {
   for (const FoldedNetwork::Node& node : network.nodes) {
-    const std::size_t count = node.extent.count();
-    NodeRun& run = runs_.emplace_back(NodeRun{.output = {data.steps, count}});
+    NodeRun& run =
+        runs_.emplace_back(NodeRun{.output = {data.steps, node.extent.count(), node.first_step(data.steps)}});
     run.maps.resize(node.inputs.size());
-    if (const auto* pool = std::get_if<SumPool>(&node.op)) {
-      run.maps[0].emplace_back(pool->window, network.nodes[node.inputs[0]].extent);
-    }
-    const Layer* layer = node.layer();
-    if (layer == nullptr) continue;
-
-    run.current = run.output;
-    run.bias.resize(count);
-    run.scale = for_each_element(layer->scale, count);
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const Branch& branch = layer->branches[i];
-      std::vector<LinearMap>& maps = run.maps[i];
-      maps.emplace_back(branch.projection, network.nodes[node.inputs[i]].extent);
-      for (const Window& pool : branch.pools) maps.emplace_back(pool, maps.back().output());
-      add_through(std::span(maps).subspan(1),
-                  for_each_element(branch.projection.bias, maps[0].output().count()), run.bias);
-    }
-    for (const Stage& stage : layer->stages) {
-      run.populations.emplace_back(stage, count);
-      run.potentials.push_back(run.output);
-    }
+    const auto map = [&](const auto& op) {
+      run.maps[0].emplace_back(op, network.nodes[node.inputs[0]].extent);
+    };
+    if (const auto* pool = std::get_if<SumPool>(&node.op)) map(pool->window);
+    if (const auto* pool = std::get_if<MaxPool>(&node.op)) map(pool->window);
+    if (const auto* upsample = std::get_if<Upsample>(&node.op)) map(*upsample);
+    if (node.layer() != nullptr) prepare_layer(node, run);
   }
+}
+
+void Simulation::prepare_layer(const FoldedNetwork::Node& node, NodeRun& run) const {
+  const Layer& layer = *node.layer();
+  if (!layer.branches.empty() && !layer.stages.empty()) run.current = run.output;
+  run.scale = as_block(layer.scale);
+  const bool pools =
+      std::ranges::any_of(layer.branches, [](const Branch& branch) { return !branch.pools.empty(); });
+  run.bias.resize(pools ? node.extent.count() : run.scale.size());
+  for (std::size_t i = 0; i < layer.branches.size(); ++i) {
+    const Branch& branch = layer.branches[i];
+    std::vector<LinearMap>& maps = run.maps[i];
+    maps.emplace_back(branch.projection, network_.nodes[node.inputs[i]].extent);
+    for (const Window& pool : branch.pools) maps.emplace_back(pool, maps.back().output());
+    std::vector<float> bias(pools ? maps[0].output().count() : run.bias.size());
+    for (std::size_t k = 0; k < bias.size(); ++k) bias[k] = branch.projection.bias[k % layer.scale.size()];
+    add_through(std::span(maps).subspan(1), bias, run.bias);
+  }
+  for (const Stage& stage : layer.stages) {
+    run.populations.emplace_back(stage, node.extent.count());
+    run.potentials.push_back(run.output);
+  }
+}
+
+const History& Simulation::current(NodeId id) const {
+  return network_.layer(id).branches.empty() ? runs_[network_.nodes[id].inputs[0]].output : runs_[id].current;
 }
 
 void Simulation::run(std::size_t sample) {
@@ -61,44 +74,46 @@ void Simulation::run(std::size_t sample) {
 void Simulation::step(NodeId id, std::size_t time) {
   const FoldedNetwork::Node& node = network_.nodes[id];
   NodeRun& run = runs_[id];
+  if (time < run.output.first_step()) return;
   const std::span<float> output = run.output[time];
   if (std::holds_alternative<Delay>(node.op)) {
     if (time > 0) std::ranges::copy(runs_[node.inputs[0]].output[time - 1], output.begin());
     return;
   }
+  if (is_nonlinear(node)) return apply_nonlinear(*this, id, time, output);
   const Layer* layer = node.layer();
-  std::span<float> x = layer != nullptr ? run.current[time] : output;
-  if (layer != nullptr) {
-    std::ranges::copy(run.bias, x.begin());
-  } else {
-    std::ranges::fill(x, 0);
-  }
-  for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-    add_through(run.maps[i], runs_[node.inputs[i]].output[time], x);
+  if (layer == nullptr || !layer->branches.empty()) {
+    const std::span<float> sum = run.populations.empty() ? output : run.current[time];
+    if (layer == nullptr) std::ranges::fill(sum, 0);
+    for (std::size_t first = 0; layer != nullptr && first < sum.size(); first += run.bias.size())
+      std::copy_n(run.bias.begin(), std::min(run.bias.size(), sum.size() - first), &sum[first]);
+    for (std::size_t i = 0; i < node.inputs.size(); ++i)
+      add_through(run.maps[i], runs_[node.inputs[i]].output[time], sum);
   }
   if (layer == nullptr) return;
   for (std::size_t i = 0; i < run.populations.size(); ++i) {
-    run.populations[i].step(x.data(), run.potentials[i][time].data(), output.data());
-    x = run.potentials[i][time];
+    const History& input = i == 0 ? current(id) : run.potentials[i - 1];
+    run.populations[i].step(input[time].data(), run.potentials[i][time].data(), output.data());
   }
-  if (!layer->spikes()) std::ranges::transform(x, run.scale, output.begin(), std::multiplies());
+  if (!layer->spikes()) multiply(output, run.scale);
 }
 
 std::vector<double> Simulation::totals(NodeId id) const {
   std::vector<double> sums(network_.nodes[id].extent.count());
-  for (std::size_t time = 0; time < steps(); ++time) {
-    std::ranges::transform(sums, runs_[id].output[time], sums.begin(), std::plus());
-  }
+  reduce_channels(runs_[id].output.all(), sums, std::plus());
   return sums;
 }
 
 void Calibration::run(const FoldedNetwork& network,
                       const std::function<void(std::size_t, std::size_t, const Simulation&)>& visit) const {
-  for_each_index(std::min(kShards, samples), threads, [&](std::size_t shard) {
+  const std::size_t workers = std::min<std::size_t>(shards(), threads);
+  for_each_index(workers, threads, [&](std::size_t worker) {
     Simulation simulation(network, data);
-    for (std::size_t sample = shard; sample < samples; sample += kShards) {
-      simulation.run(sample);
-      visit(shard, sample, simulation);
+    for (std::size_t shard = worker; shard < shards(); shard += workers) {
+      for (std::size_t sample = shard; sample < samples; sample += kShards) {
+        simulation.run(sample);
+        visit(shard, sample, simulation);
+      }
     }
   });
 }

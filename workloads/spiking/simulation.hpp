@@ -9,20 +9,25 @@
 
 namespace fxsim::workloads::spiking {
 
-/// A tensor at each step of a sample.
+/// A tensor at each step of a sample, from `first` on.
 class History {
  public:
   History() = default;
-  History(std::size_t steps, std::size_t count) : count_(count), values_(steps * count) {}
+  History(std::size_t steps, std::size_t count, std::size_t first = 0)
+      : first_(first), count_(count), values_((steps - first) * count) {}
 
-  [[nodiscard]] std::span<float> operator[](std::size_t step) { return all().subspan(step * count_, count_); }
-  [[nodiscard]] std::span<const float> operator[](std::size_t step) const {
-    return all().subspan(step * count_, count_);
+  [[nodiscard]] std::span<float> operator[](std::size_t step) {
+    return all().subspan((step - first_) * count_, count_);
   }
+  [[nodiscard]] std::span<const float> operator[](std::size_t step) const {
+    return all().subspan((step - first_) * count_, count_);
+  }
+  [[nodiscard]] std::size_t first_step() const { return first_; }
   [[nodiscard]] std::span<float> all() { return values_; }
   [[nodiscard]] std::span<const float> all() const { return values_; }
 
  private:
+  std::size_t first_ = 0;
   std::size_t count_ = 0;
   std::vector<float> values_;
 };
@@ -32,13 +37,15 @@ class Simulation {
   struct NodeRun {
     /// In real units.
     History output{};
-    /// The sum of a layer's branches, and each stage's u, in the layer's units.
+    /// The sum of a layer's branches if it has both those and stages, and each stage's u, in the layer's
+    /// units.
     History current{};
     std::vector<History> potentials{};
     /// For each input, the maps that it passes through in turn.
     std::vector<std::vector<LinearMap>> maps{};
     std::vector<Population> populations{};
-    /// What the biases add to the current, and the layer's unit, per element.
+    /// What the biases add to the current, for a block or, after a pool, for each element; and a block of the
+    /// layer's units.
     std::vector<float> bias{};
     std::vector<float> scale{};
   };
@@ -50,10 +57,13 @@ class Simulation {
   [[nodiscard]] const FoldedNetwork& network() const { return network_; }
   [[nodiscard]] std::size_t steps() const { return data_.steps; }
   [[nodiscard]] const NodeRun& operator[](NodeId id) const { return runs_[id]; }
+  /// What a layer's first stage takes.
+  [[nodiscard]] const History& current(NodeId id) const;
   /// An output summed over the steps.
   [[nodiscard]] std::vector<double> totals(NodeId id) const;
 
  private:
+  void prepare_layer(const FoldedNetwork::Node& node, NodeRun& run) const;
   void step(NodeId id, std::size_t time);
 
   const FoldedNetwork& network_;
@@ -74,6 +84,7 @@ struct Calibration {
   std::size_t samples;
   int threads;
 
+  [[nodiscard]] std::size_t shards() const { return std::min(kShards, samples); }
   /// The same with at most so many samples, for work that costs more a sample.
   [[nodiscard]] Calibration first(std::size_t most) const { return {data, std::min(samples, most), threads}; }
   /// Simulates each sample, and calls `visit(shard, sample, simulation)`.

@@ -17,6 +17,12 @@ inline void add_scaled(float* __restrict y, const float* __restrict x, float fac
   for (std::size_t i = 0; i < count; ++i) y[i] += factor * x[i];
 }
 
+/// y += a * b
+inline void add_products(float* __restrict y, const float* __restrict a, const float* __restrict b,
+                         std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) y[i] += a[i] * b[i];
+}
+
 /// Calls `visit` with the index of each element that is not zero, in order.
 inline void for_each_nonzero(std::span<const float> x, auto visit) {
   constexpr std::uint32_t kBlock = 32;
@@ -32,13 +38,43 @@ inline void for_each_nonzero(std::span<const float> x, auto visit) {
   }
 }
 
-/// Per-channel values, repeated for each position so that loops over elements are flat.
+/// Loops over a tensor take a block of whole positions at a time, so that they are long and flat while what
+/// they read for each channel stays small.
+inline std::size_t block_size(std::size_t channels) {
+  constexpr std::size_t kLeastBlock = 256;
+  return (kLeastBlock + channels - 1) / channels * channels;
+}
+
+/// Per-channel values, repeated for one block.
 template <class T>
-std::vector<float> for_each_element(const std::vector<T>& per_channel, std::size_t elements) {
-  std::vector<float> values(elements);
-  for (std::size_t i = 0; i < elements; ++i)
+std::vector<float> as_block(const std::vector<T>& per_channel) {
+  std::vector<float> values(per_channel.empty() ? 0 : block_size(per_channel.size()));
+  for (std::size_t i = 0; i < values.size(); ++i)
     values[i] = static_cast<float>(per_channel[i % per_channel.size()]);
   return values;
+}
+
+/// Calls `visit(first, count)` for each block of a tensor, vectorized.
+void for_each_block(std::size_t elements, std::size_t block, auto visit) {
+  fixed::vectorized([=] {
+    for (std::size_t first = 0; first < elements; first += block)
+      visit(first, std::min(block, elements - first));
+  });
+}
+
+/// x *= a block of factors.
+inline void multiply(std::span<float> x, const std::vector<float>& factors) {
+  for_each_block(x.size(), factors.size(),
+                 [x, factor = factors.data()](std::size_t first, std::size_t count) {
+                   for (std::size_t i = 0; i < count; ++i) x[first + i] *= factor[i];
+                 });
+}
+
+/// Folds each element into its channel's total.
+void reduce_channels(std::span<const float> x, std::vector<double>& totals, auto combine) {
+  for_each_block(x.size(), totals.size(), [=, total = totals.data()](std::size_t first, std::size_t count) {
+    for (std::size_t c = 0; c < count; ++c) total[c] = combine(+total[c], double{x[first + c]});
+  });
 }
 
 }  // namespace fxsim::workloads::spiking

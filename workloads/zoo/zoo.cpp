@@ -4,6 +4,7 @@
 
 #include "support/error.hpp"
 #include "support/text.hpp"
+#include "workloads/spiking_zoo/zoo.hpp"
 #include "workloads/zoo/lyapunov_resnet.hpp"
 #include "workloads/zoo/lyapunov_vit.hpp"
 
@@ -28,6 +29,7 @@ Network build_network(const std::string& name, Projection projection) {
     if (known == name) return build(name, projection);
     names.push_back(known);
   }
+  for (const spiking::ZooModel& model : spiking::zoo()) names.push_back(model.name);
   fail("unknown model {}; {}", quote(name), suggest(name, names));
 }
 

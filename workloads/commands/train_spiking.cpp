@@ -1,0 +1,114 @@
+#include "workloads/commands/train_spiking.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "support/files.hpp"
+#include "support/text.hpp"
+#include "workloads/commands/progress_log.hpp"
+#include "workloads/data/tensor_file.hpp"
+#include "workloads/training/spiking_trainer.hpp"
+
+namespace fxsim::workloads {
+namespace {
+
+constexpr Recipe kSpikingRecipe{.epochs = 4, .batch_size = 128, .learning_rate = 8e-3, .weight_decay = 0.05};
+
+/// Those that do not concern fixed point, or one kind of model.
+Fields descent_fields(Recipe& recipe) {
+  static const std::set<std::string> kNames{"epochs",   "train_samples", "batch_size", "learning_rate",
+                                            "schedule", "weight_decay",  "seed"};
+  Fields fields = fields_of(recipe);
+  std::erase_if(fields, [](const Field& field) { return !kNames.contains(field.name); });
+  return fields;
+}
+
+/// Adds the model's size, and its score if there are labels.
+void describe(OrderedJson& report, const spiking::Checkpoint& model, const Sequences& test, int threads) {
+  report["parameters"] = model.blueprint.parameter_count();
+  if (!test.has_labels()) return;
+  const traces::Confusion confusion = evaluate(model, test, threads);
+  report.update(
+      {{"data", test.description}, {"test_samples", test.count}, {"accuracy", confusion.accuracy()}});
+  if (test.maps) report["miou"] = confusion.miou();
+}
+
+void print(const OrderedJson& report, bool as_json) {
+  if (as_json) return fmt::print("{}", to_text(report));
+  fmt::print("parameters      {}\n", report["parameters"].dump());
+  if (!report.contains("accuracy"))
+    return fmt::print("test accuracy   not measured: there is no test split with labels\n");
+  fmt::print("test accuracy   {:.2f}% of {}{} samples, in floating point\n",
+             100 * report["accuracy"].get<double>(), report.contains("miou") ? "the pixels of " : "",
+             report["test_samples"].dump());
+  if (report.contains("miou")) fmt::print("test mIoU       {:.2f}%\n", 100 * report["miou"].get<double>());
+}
+
+}  // namespace
+
+SpikingData data_settings(const Request& request, spiking::ZooModel& model) {
+  // Tensors are taken as they are.
+  SpikingData data{.preprocessing =
+                       tensor_file_splits(request.data).empty() ? model.preprocessing : Preprocessing{}};
+  request.apply_settings(data.fields());
+  model.task.steps = data.steps.value_or(model.task.steps);
+  data.steps = model.task.steps;
+  return data;
+}
+
+void train_spiking(const TrainRequest& request, spiking::ZooModel model) {
+  Recipe recipe = kSpikingRecipe;
+  request.require_only(descent_fields(recipe), model.name);
+  if (request.recipe != TrainRequest().recipe) fail("--recipe does not apply to {}", model.name);
+  request.apply_settings(descent_fields(recipe));
+  const SpikingData data = data_settings(request, model);
+  spiking::Checkpoint checkpoint{model.build()};
+  const spiking::Graph& graph = checkpoint.blueprint.graph;
+
+  // Every input is opened, and the output tried, before the long part.
+  const SequenceSet set(request.data);
+  require_distinct({request.output}, {request.data});
+  const Sequences samples = set.read(data.select(graph, Split::train, recipe.train_samples));
+  if (!samples.has_labels()) fail("{}: there are no \"labels\", which training needs", request.data.string());
+  const Sequences test = set.has(Split::test) ? set.read(data.select(graph, Split::test, 0)) : Sequences{};
+  StagedFile(request.output).flush();
+
+  fmt::print(stderr, "training {} on {} samples: {}\n", model.name, samples.count, samples.description);
+  ProgressLog log(recipe.epochs);
+  checkpoint.weights = train(checkpoint.blueprint, recipe, samples, request.threads,
+                             [&](const Progress& progress) { log.update(progress); });
+  OrderedJson report = {
+      {"fxquant_weights", 1}, {"model", model.name}, {"recipe", write_fields(descent_fields(recipe))}};
+  StagedFile file(request.output);
+  write_checkpoint(file.stream(), checkpoint, report.dump());
+  file.commit();
+
+  report["weights"] = request.output.string();
+  report["last_epoch"] = {{"samples", log.last().tally.samples},
+                          {"loss", log.last().mean_loss},
+                          {"accuracy", log.last().tally.accuracy()}};
+  describe(report, checkpoint, test, request.threads);
+  report["host"] = {{"threads", request.threads}, {"seconds", log.seconds()}};
+  if (!request.json) fmt::print("wrote {}\n", request.output.string());
+  print(report, request.json);
+}
+
+void run_evaluate(const EvaluateRequest& request) {
+  const spiking::ZooModel* found = spiking::find_model(request.model);
+  if (found == nullptr) {
+    std::vector<std::string> names;
+    for (const spiking::ZooModel& model : spiking::zoo()) names.push_back(model.name);
+    fail("{} is no spiking model of the zoo; {}", quote(request.model), suggest(request.model, names));
+  }
+  spiking::ZooModel model = *found;
+  const SpikingData data = data_settings(request, model);
+  const spiking::Checkpoint checkpoint = read_checkpoint(request.weights, model);
+  const Sequences test =
+      SequenceSet(request.data).read(data.select(checkpoint.blueprint.graph, Split::test, request.samples));
+  OrderedJson report = {{"model", model.name}, {"steps", test.steps}};
+  describe(report, checkpoint, test, request.threads);
+  for (std::int64_t i = 0; request.outputs && std::cmp_less(i, test.count); ++i)
+    report["outputs"].push_back(float_output(checkpoint, test, i));
+  print(report, request.json);
+}
+
+}  // namespace fxsim::workloads

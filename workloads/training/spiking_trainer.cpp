@@ -1,0 +1,145 @@
+#include "workloads/training/spiking_trainer.hpp"
+
+#include <numeric>
+
+#include "workloads/training/descent.hpp"
+#include "workloads/training/spiking_forward.hpp"
+#include "workloads/training/threads.hpp"
+
+namespace fxsim::workloads {
+namespace {
+
+using spiking::Blueprint;
+using Role = Blueprint::Parameter::Role;
+using Tensors = SpikingForward::Tensors;
+
+/// How far a step moves the running statistics.
+constexpr double kMomentum = 0.1;
+
+Tensors views_of(const Blueprint& blueprint, const Weights& weights) {
+  Tensors tensors;
+  for (const Blueprint::Parameter& parameter : blueprint.parameters)
+    tensors[parameter.name] = view_of(weights.at(parameter.name), parameter.shape);
+  return tensors;
+}
+
+/// How many samples to run at once with no gradients.
+std::size_t batch_size(const Blueprint& blueprint) {
+  constexpr std::size_t kInputValues = 1 << 15;
+  return std::max<std::size_t>(kInputValues / blueprint.graph.nodes.front().extent.count(), 1);
+}
+
+std::vector<std::int64_t> indices(std::size_t first, std::size_t count, const Sequences& data) {
+  std::vector<std::int64_t> samples(std::min(count, data.count - first));
+  std::iota(samples.begin(), samples.end(), first);
+  return samples;
+}
+
+/// One for each position of each sample.
+std::vector<std::int32_t> labels_of(const Sequences& data, std::span<const std::int64_t> samples) {
+  const std::size_t positions = data.label_positions();
+  std::vector<std::int32_t> labels(samples.size() * positions);
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    data.read_labels(samples[i], std::span(labels).subspan(i * positions, positions));
+  return labels;
+}
+
+traces::Confusion score(const at::Tensor& output, const std::vector<std::int32_t>& labels) {
+  const at::Tensor scores = output.contiguous();
+  const std::int64_t classes = scores.size(-1);
+  const float* row = scores.data_ptr<float>();
+  traces::Confusion confusion;
+  for (const std::int32_t label : labels) {
+    confusion.add(label, std::max_element(row, row + classes) - row);
+    row += classes;
+  }
+  return confusion;
+}
+
+/// A sample's loss is the mean over its positions, and it counts as right by their share.
+Contribution differentiate(const SpikingForward& forward, const std::vector<at::Tensor>& learned,
+                           const at::Tensor& picks) {
+  const std::span samples(picks.data_ptr<std::int64_t>(), picks.size(0));
+  const std::vector<std::int32_t> labels = labels_of(forward.data, samples);
+  const at::Tensor output = forward(samples);
+  const at::Tensor loss =
+      at::cross_entropy_loss(output.flatten(0, 2), view_of(labels, std::ssize(labels)).to(at::kLong), {},
+                             at::Reduction::Sum, traces::kIgnoredLabel) /
+      static_cast<double>(forward.data.label_positions());
+  const std::int64_t correct =
+      std::llround(score(output, labels).accuracy() * static_cast<double>(samples.size()));
+  return {{picks.size(0), correct}, loss.item<double>(), torch::autograd::grad({loss}, learned)};
+}
+
+}  // namespace
+
+Weights seeded_weights(const Blueprint& blueprint, std::uint32_t seed, const Sequences& data) {
+  prepare_libtorch();
+  const at::Generator generator = at::detail::createCPUGenerator(seed);
+  Weights weights;
+  for (const Blueprint::Parameter& parameter : blueprint.parameters) {
+    std::vector<float>& values = weights[parameter.name];
+    values.resize(element_count(parameter.shape));
+    view_of(values, parameter.shape).normal_(parameter.mean, parameter.deviation, generator);
+  }
+  const Tensors tensors = views_of(blueprint, weights);
+  // Padding that a batch norm gives follows its running statistics, which the first pass does not have.
+  for (int pass = 0; pass < (blueprint.padded_by_norm.empty() ? 1 : 2); ++pass) {
+    Tensors statistics;
+    std::ignore = SpikingForward{blueprint, data, tensors, /*trains=*/true, &statistics}(
+        indices(0, std::max<std::size_t>(batch_size(blueprint), 2), data));
+    for (const auto& [name, measured] : statistics) tensors.at(name).copy_(measured);
+  }
+  return weights;
+}
+
+Weights train(const Blueprint& blueprint, const Recipe& recipe, const Sequences& data, int threads,
+              const std::function<void(const Progress&)>& report) {
+  Weights weights = seeded_weights(blueprint, recipe.seed, data);
+  const Tensors tensors = views_of(blueprint, weights);
+  std::vector<at::Tensor> learned;
+  for (const Blueprint::Parameter& parameter : blueprint.parameters) {
+    if (parameter.role == Role::learned)
+      learned.push_back(tensors.at(parameter.name).set_requires_grad(true));
+  }
+  // Each shard is a batch of its own to the batch norms.
+  std::array<Tensors, kTrainingShards> statistics;
+  const Differentiate of_shard = [&](std::size_t shard, const at::Tensor& picks) {
+    return differentiate({blueprint, data, tensors, /*trains=*/true, &statistics.at(shard)}, learned, picks);
+  };
+  descend(
+      learned, recipe, static_cast<std::int64_t>(data.count), at::detail::createCPUGenerator(recipe.seed),
+      threads, [&]() -> const Differentiate& { return of_shard; },
+      [&](const Progress& progress) {
+        for (Tensors& shard : statistics) {
+          for (const auto& [name, measured] : std::exchange(shard, {}))
+            tensors.at(name).lerp_(measured, kMomentum / kTrainingShards);
+        }
+        report(progress);
+      });
+  return weights;
+}
+
+traces::Confusion evaluate(const spiking::Checkpoint& model, const Sequences& data, int threads) {
+  prepare_libtorch();
+  const Tensors tensors = views_of(model.blueprint, model.weights);
+  const std::size_t size = batch_size(model.blueprint);
+  std::vector<traces::Confusion> batches(fixed::ceil_div(data.count, size));
+  for_each_index(batches.size(), threads, [&](std::size_t batch) {
+    const std::vector<std::int64_t> samples = indices(batch * size, size, data);
+    batches[batch] = score(SpikingForward{model.blueprint, data, tensors}(samples), labels_of(data, samples));
+  });
+  traces::Confusion total;
+  for (const traces::Confusion& batch : batches) total += batch;
+  return total;
+}
+
+std::vector<float> float_output(const spiking::Checkpoint& model, const Sequences& data,
+                                std::int64_t sample) {
+  prepare_libtorch();
+  const Tensors tensors = views_of(model.blueprint, model.weights);
+  const at::Tensor output = SpikingForward{model.blueprint, data, tensors}({&sample, 1}).contiguous();
+  return {output.data_ptr<float>(), output.data_ptr<float>() + output.numel()};
+}
+
+}  // namespace fxsim::workloads
