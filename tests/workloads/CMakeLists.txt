@@ -15,3 +15,9 @@ foreach(test test_spiking_zoo test_workloads test_spiking_front_end test_onnx_fr
     FXQUANT_PROGRAM="$<TARGET_FILE:fxquant>" FXSIM_PROGRAM="$<TARGET_FILE:fxsim>")
   add_dependencies(${test} fxquant fxsim)
 endforeach()
+
+find_package(Python3 3.11 COMPONENTS Interpreter)
+if(Python3_FOUND)
+  add_test(NAME "workloads: a Lyapunov study resumes, and reuses nothing stale"
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/lyapunov_runs_test.py)
+endif()
