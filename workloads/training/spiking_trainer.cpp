@@ -1,5 +1,6 @@
 #include "workloads/training/spiking_trainer.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "workloads/training/descent.hpp"
@@ -15,6 +16,8 @@ using Tensors = SpikingForward::Tensors;
 
 /// How far a step moves the running statistics.
 constexpr double kMomentum = 0.1;
+/// The norm of a shard's mean gradient is cut to this.
+constexpr double kMostGradient = 2;
 
 Tensors views_of(const Blueprint& blueprint, const Weights& weights) {
   Tensors tensors;
@@ -56,6 +59,17 @@ traces::Confusion score(const at::Tensor& output, const std::vector<std::int32_t
   return confusion;
 }
 
+/// A batch norm whose input is silent multiplies gradients by 316, and three in a row would stall Adam for
+/// thousands of steps.
+std::vector<at::Tensor> clipped(std::vector<at::Tensor> gradients, double most_norm) {
+  double squares = 0;
+  for (const at::Tensor& gradient : gradients) squares += std::pow(gradient.norm().item<double>(), 2);
+  if (const double norm = std::sqrt(squares); norm > most_norm) {
+    for (at::Tensor& gradient : gradients) gradient = gradient * (most_norm / norm);
+  }
+  return gradients;
+}
+
 /// A sample's loss is the mean over its positions, and it counts as right by their share.
 Contribution differentiate(const SpikingForward& forward, const std::vector<at::Tensor>& learned,
                            const at::Tensor& picks) {
@@ -68,7 +82,10 @@ Contribution differentiate(const SpikingForward& forward, const std::vector<at::
       static_cast<double>(forward.data.label_positions());
   const std::int64_t correct =
       std::llround(score(output, labels).accuracy() * static_cast<double>(samples.size()));
-  return {{picks.size(0), correct}, loss.item<double>(), torch::autograd::grad({loss}, learned)};
+  const double most_norm = kMostGradient * static_cast<double>(samples.size());
+  return {{picks.size(0), correct},
+          loss.item<double>(),
+          clipped(torch::autograd::grad({loss}, learned), most_norm)};
 }
 
 }  // namespace
