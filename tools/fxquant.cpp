@@ -67,7 +67,7 @@ void add_train(CLI::App& app, TrainRequest& request) {
   add_common_options(
       command, request,
       "A model of the zoo: lyapunov-vit, lyapunov-vit-12, lyapunov-resnet, or one of the spiking " +
-          spiking_models() + ". Those train in floating point, with a recipe of their own.");
+          spiking_models() + ". Those train in floating point, by default for 4 epochs at a rate of 0.008.");
   add_output(command, request, "The weights file to write (.safetensors).");
   command.get_option("--data")->required();
   command
@@ -99,7 +99,8 @@ void add_export(CLI::App& app, ExportRequest& request) {
   command
       .add_option("--random-weights", request.random_weights,
                   "Give a spiking model of the zoo seeded weights, for cycles and energy alone.")
-      ->type_name("SEED");
+      ->type_name("SEED")
+      ->check(CLI::Range(0U, std::numeric_limits<std::uint32_t>::max()).description(""));
   command
       .add_option("--calibration", request.calibration,
                   "Data to calibrate on, in place of the training split.")
@@ -114,6 +115,8 @@ void add_export(CLI::App& app, ExportRequest& request) {
                            spiking.quantization.weight_bits, spiking.quantization.bits),
                /*show_defaults=*/true);
   add_settings(command, request, spiking.data.fields(), "Time steps and images", /*show_defaults=*/true);
+  spiking::Task task{};
+  add_settings(command, request, {head_field(task)}, "Spiking models of the zoo", /*show_defaults=*/true);
   add_settings(command, request, fields_of(spiking.conventions), "What NIR leaves unsaid",
                /*show_defaults=*/true);
   OnnxSettings onnx;
@@ -147,6 +150,8 @@ void add_evaluate(CLI::App& app, EvaluateRequest& request) {
   add_samples(command, request.samples);
   command.add_flag("--outputs", request.outputs, "Give each sample's outputs, as their mean over the steps.")
       ->needs("--json");
+  spiking::Task task{};
+  add_settings(command, request, {head_field(task)}, "The model", /*show_defaults=*/true);
   SpikingData data;
   add_settings(command, request, data.fields(),
                "Time steps and images (by default, as the model's authors have them)",

@@ -22,7 +22,7 @@ list(APPEND heavy training/spiking_forward.cpp training/spiking_trainer.cpp)
 set(vectorized
   data/sequences.cpp ptq/grid.cpp ptq/kernels.cpp ptq/statistics.cpp ptq/weights.cpp ptq4snn/activity.cpp
   ptq4snn/state_scales.cpp quantizer.cpp spiking/gradients.cpp spiking/population.cpp
-  error_feedback.cpp ptq4snn/large_layers.cpp spiking/linear_map.cpp spiking/nonlinear.cpp)
+  error_feedback.cpp ptq4snn/large_layers.cpp spiking/linear_map.cpp spiking/nonlinear.cpp spiking/simulation.cpp)
 set(light ${vectorized}
   commands/export.cpp commands/export_onnx.cpp commands/export_spiking.cpp commands/onnx_report.cpp
   commands/request.cpp commands/spiking_data.cpp commands/spiking_report.cpp commands/train.cpp
@@ -39,7 +39,7 @@ set(light ${vectorized}
   ptq/simplify.cpp
   ptq4snn/allocation.cpp ptq4snn/moments.cpp ptq4snn/quantize.cpp ptq4snn/rounding.cpp ptq4snn/sensitivity.cpp
   ptq4snn/measured_loss.cpp ptq4snn/settings.cpp ptq4snn/weights.cpp
-  spiking/folding.cpp spiking/lowering.cpp spiking/schedule.cpp spiking/simulation.cpp
+  spiking/folding.cpp spiking/lowering.cpp spiking/schedule.cpp
   spiking/layer_lowering.cpp spiking/op_writer.cpp spiking/units.cpp
   spiking_zoo/blueprint.cpp spiking_zoo/checkpoint.cpp spiking_zoo/fpn.cpp spiking_zoo/meta_spikeformer.cpp
   spiking_zoo/sew_resnet.cpp spiking_zoo/spike_driven_transformer.cpp spiking_zoo/zoo.cpp

@@ -147,7 +147,7 @@ TEST_CASE("with round weights and wide formats, both engines give libtorch's out
     if (network.layer(id).spikes()) CHECK(std::ranges::max(outcome.activity[id].rate) > 0);
   }
   const test::Scratch folder;
-  lower("t", network, {16, 16}, data).write(folder / "t.json");
+  lower("t", network, 16, data).write(folder / "t.json");
 
   const Json trace = read_json(folder / "t.json");
   const std::string name = trace["outputs"][0];
@@ -170,6 +170,38 @@ TEST_CASE("with round weights and wide formats, both engines give libtorch's out
               Approx(expected[i]).margin(1e-3));
     }
   }
+}
+
+TEST_CASE("calibration rounds a narrow stream as the simulator does") {
+  const Task task{{8, 8, 1}, 4, 3};
+  Checkpoint model{spike_driven_transformer(task, {16, 1, 2, {true, false, false, false}})};
+  const Sequences data = random_inputs(task);
+  model.weights = seeded_weights(model.blueprint, 1, data);
+  make_round(model);
+  Graph graph = model.blueprint.with(model.weights);
+  graph.outputs = {static_cast<NodeId>(std::ranges::find(graph.nodes, "block.0.mlp", &Graph::Node::name) -
+                                       graph.nodes.begin())};
+  FoldedNetwork network = fold(graph);
+  CHECK(ptq4snn::quantize(network, {.weight_bits = 16, .state_bits = 32, .bits = 5}, {data, data.count, 1})
+            .relative_error > 0.05);
+  const test::Scratch folder;
+  lower("t", network, 16, data).write(folder / "t.json");
+  std::vector<float> found = simulate(folder, {"--outputs", "--samples", "1"})["outputs"]["block.0.mlp"];
+  for (float& level : found) level = std::ldexp(level, -network.nodes[network.outputs[0]].frac);
+  Simulation simulation(network, data);
+  simulation.run(0);
+  CHECK(std::ranges::equal(found, simulation[network.outputs[0]].output.all()));
+}
+
+TEST_CASE("a Meta-SpikeFormer's head reads the pooled stream unless it is told to read spikes") {
+  ZooModel model = *find_model("meta-spikeformer-small");
+  const auto source = [&] {
+    const Graph graph = model.build().graph;
+    return graph.nodes[graph.nodes.back().inputs[0]].name;
+  };
+  CHECK(source() == "pool.mean");
+  model.task.head = Task::Head::spikes;
+  CHECK(source() == "lif");
 }
 
 TEST_CASE("a checkpoint may have wrappers' names, counts of batches and its own number of classes") {

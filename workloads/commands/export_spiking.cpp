@@ -16,9 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Calibration keeps every step of a sample, several times over.
-constexpr std::size_t kMostValuesOfSample = std::size_t{1} << 28;
-
 struct Data {
   Sequences exported;
   Sequences calibration;
@@ -68,16 +65,6 @@ Data read_data(const ExportRequest& request, const SpikingSettings& settings, co
   return data;
 }
 
-void check_sizes(const spiking::Graph& graph, std::size_t steps) {
-  for (const spiking::Graph::Node& node : graph.nodes) {
-    if (node.extent.count() * steps <= kMostValuesOfSample) continue;
-    fail(
-        "{}: node {}: its output has {} values at each of {} steps; the limit is {} in all, so give fewer "
-        "--steps",
-        graph.source, quote(node.name), node.extent.count(), steps, kMostValuesOfSample);
-  }
-}
-
 /// A float network and its data.
 struct Source {
   SpikingSettings settings{};
@@ -116,6 +103,7 @@ Source from_zoo(const ExportRequest& request, spiking::ZooModel model) {
   Source source;
   Fields fields = fields_of(source.settings.quantization);
   std::ranges::move(source.settings.data.fields(), std::back_inserter(fields));
+  fields.push_back(head_field(model.task));
   request.require_only(fields, model.name);
   if (!request.probes.empty()) fail("--probe does not apply to {}", model.name);
   if (request.weights.empty() != request.random_weights.has_value()) {
@@ -123,7 +111,7 @@ Source from_zoo(const ExportRequest& request, spiking::ZooModel model) {
          model.name);
   }
   request.apply_settings(fields);
-  source.settings.data = data_settings(request, model);
+  source.settings.data = apply_model_settings(request, model);
 
   spiking::Checkpoint checkpoint =
       request.random_weights ? spiking::Checkpoint{model.build()} : read_checkpoint(request.weights, model);
@@ -192,8 +180,7 @@ OrderedJson export_spiking(const ExportRequest& request) {
   spiking::FoldedNetwork network = spiking::fold(std::exchange(graph, {}), data.exported.gain);
   const ptq4snn::Outcome outcome =
       quantize(network, settings.quantization, {data.calibration, data.calibration.count, request.threads});
-  lower(fs::path(request.model).stem().string(), network,
-        {settings.quantization.weight_bits, settings.quantization.bits}, data.exported)
+  lower(fs::path(request.model).stem().string(), network, settings.quantization.weight_bits, data.exported)
       .write(request.output);
 
   OrderedJson report = {{"model", request.model},

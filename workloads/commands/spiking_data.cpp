@@ -1,5 +1,7 @@
 #include "workloads/commands/spiking_data.hpp"
 
+#include "support/text.hpp"
+
 namespace fxsim::workloads {
 
 Fields SpikingData::fields() {
@@ -22,6 +24,17 @@ SequenceSelection SpikingData::select(const spiking::Graph& graph, Split split, 
           .bin_us = bin_us,
           .preprocessing = preprocessing,
           .label_extent = graph.segments ? output : spiking::Extent{}};
+}
+
+void check_sizes(const spiking::Graph& graph, std::size_t steps) {
+  constexpr std::size_t kMostValues = std::size_t{1} << 28;
+  for (const spiking::Graph::Node& node : graph.nodes) {
+    if (node.extent.count() * (node.last_step_only ? 1 : steps) <= kMostValues) continue;
+    fail(
+        "{}: node {}: its output has {} values at each of {} steps; the limit is {} in all, so give fewer "
+        "--steps",
+        graph.source, quote(node.name), node.extent.count(), steps, kMostValues);
+  }
 }
 
 }  // namespace fxsim::workloads

@@ -19,4 +19,7 @@ struct SpikingData {
   [[nodiscard]] SequenceSelection select(const spiking::Graph& graph, Split split, std::int64_t limit) const;
 };
 
+/// Fails if a tensor is too large to be kept for every step of a sample.
+void check_sizes(const spiking::Graph& graph, std::size_t steps);
+
 }  // namespace fxsim::workloads

@@ -27,8 +27,10 @@ void describe(OrderedJson& report, const spiking::Checkpoint& model, const Seque
   report["parameters"] = model.blueprint.parameter_count();
   if (!test.has_labels()) return;
   const traces::Confusion confusion = evaluate(model, test, threads);
-  report.update(
-      {{"data", test.description}, {"test_samples", test.count}, {"accuracy", confusion.accuracy()}});
+  report.update({{"data", test.description},
+                 {"steps", test.steps},
+                 {"test_samples", test.count},
+                 {"accuracy", confusion.accuracy()}});
   if (test.maps) report["miou"] = confusion.miou();
 }
 
@@ -37,15 +39,23 @@ void print(const OrderedJson& report, bool as_json) {
   fmt::print("parameters      {}\n", report["parameters"].dump());
   if (!report.contains("accuracy"))
     return fmt::print("test accuracy   not measured: there is no test split with labels\n");
-  fmt::print("test accuracy   {:.2f}% of {}{} samples, in floating point\n",
+  fmt::print("test accuracy   {:.2f}% of {}{} samples of {} steps, in floating point\n",
              100 * report["accuracy"].get<double>(), report.contains("miou") ? "the pixels of " : "",
-             report["test_samples"].dump());
+             report["test_samples"].dump(), report["steps"].dump());
   if (report.contains("miou")) fmt::print("test mIoU       {:.2f}%\n", 100 * report["miou"].get<double>());
 }
 
 }  // namespace
 
-SpikingData data_settings(const Request& request, spiking::ZooModel& model) {
+Field head_field(spiking::Task& task) {
+  return field::choice("head", task.head, {"stream", "spikes"},
+                       "What a Meta-SpikeFormer's classifier reads; its checkpoints do not say.");
+}
+
+SpikingData apply_model_settings(const Request& request, spiking::ZooModel& model) {
+  request.apply_settings({head_field(model.task)});
+  if (request.settings.contains("head") && !model.name.starts_with("meta-spikeformer"))
+    fail("--head does not apply to {}", model.name);
   // Tensors are taken as they are.
   SpikingData data{.preprocessing =
                        tensor_file_splits(request.data).empty() ? model.preprocessing : Preprocessing{}};
@@ -60,7 +70,7 @@ void train_spiking(const TrainRequest& request, spiking::ZooModel model) {
   request.require_only(descent_fields(recipe), model.name);
   if (request.recipe != TrainRequest().recipe) fail("--recipe does not apply to {}", model.name);
   request.apply_settings(descent_fields(recipe));
-  const SpikingData data = data_settings(request, model);
+  const SpikingData data = apply_model_settings(request, model);
   spiking::Checkpoint checkpoint{model.build()};
   const spiking::Graph& graph = checkpoint.blueprint.graph;
 
@@ -68,6 +78,9 @@ void train_spiking(const TrainRequest& request, spiking::ZooModel model) {
   const SequenceSet set(request.data);
   require_distinct({request.output}, {request.data});
   const Sequences samples = set.read(data.select(graph, Split::train, recipe.train_samples));
+  if (graph.segments && !samples.maps)
+    fail("{}: has no class for each pixel; give Pascal VOC, or IDX files to compose scenes from",
+         request.data.string());
   if (!samples.has_labels()) fail("{}: there are no \"labels\", which training needs", request.data.string());
   const Sequences test = set.has(Split::test) ? set.read(data.select(graph, Split::test, 0)) : Sequences{};
   StagedFile(request.output).flush();
@@ -100,11 +113,12 @@ void run_evaluate(const EvaluateRequest& request) {
     fail("{} is no spiking model of the zoo; {}", quote(request.model), suggest(request.model, names));
   }
   spiking::ZooModel model = *found;
-  const SpikingData data = data_settings(request, model);
+  const SpikingData data = apply_model_settings(request, model);
   const spiking::Checkpoint checkpoint = read_checkpoint(request.weights, model);
   const Sequences test =
       SequenceSet(request.data).read(data.select(checkpoint.blueprint.graph, Split::test, request.samples));
-  OrderedJson report = {{"model", model.name}, {"steps", test.steps}};
+  check_sizes(checkpoint.blueprint.graph, test.steps);
+  OrderedJson report = {{"model", model.name}};
   describe(report, checkpoint, test, request.threads);
   for (std::int64_t i = 0; request.outputs && std::cmp_less(i, test.count); ++i)
     report["outputs"].push_back(float_output(checkpoint, test, i));

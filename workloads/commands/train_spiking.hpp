@@ -7,8 +7,10 @@
 
 namespace fxsim::workloads {
 
-/// The model's own steps and preprocessing, under the user's flags. The model gets those steps.
-[[nodiscard]] SpikingData data_settings(const Request& request, spiking::ZooModel& model);
+[[nodiscard]] Field head_field(spiking::Task& task);
+/// Gives the model the user's head and steps. Returns its own steps and preprocessing, under the user's
+/// flags.
+[[nodiscard]] SpikingData apply_model_settings(const Request& request, spiking::ZooModel& model);
 
 /// `fxquant train`: writes a checkpoint, then prints how it does on the test split.
 void train_spiking(const TrainRequest& request, spiking::ZooModel model);

@@ -22,6 +22,7 @@ void choose_fracs(FoldedNetwork& network, const std::vector<LayerActivity>& acti
                   const Sequences& input) {
   constexpr double kHeadroom = 1.5;
   constexpr int kMostFrac = 40;
+  network.activation_bits = bits;
   network.nodes[0].frac = input.frac;
   for (NodeId id = 0; id < network.nodes.size(); ++id) {
     if (!network.nodes[id].is_narrowed()) continue;

@@ -86,6 +86,8 @@ struct FoldedNetwork {
   std::vector<NodeId> outputs{};
   /// The first output is rows of so many scores, and each row gives a class.
   std::size_t classes = 0;
+  /// The width of what nodes pass on, where that is not spikes; 0 while those are real numbers with no fracs.
+  int activation_bits = 0;
 
   [[nodiscard]] std::vector<NodeId> layers() const {
     std::vector<NodeId> ids;

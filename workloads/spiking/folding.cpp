@@ -43,7 +43,7 @@ Value open_layer(const std::string& name, Extent extent, Synapses projection, No
 class Folder {
  public:
   explicit Folder(const Graph& graph)
-      : graph_(graph), values_(graph.nodes.size()), is_read_once_(graph.nodes.size()) {}
+      : graph_(graph), values_(graph.nodes.size()), feeds_last_step_(graph.nodes.size()) {}
 
   FoldedNetwork run(double input_gain) {
     const std::vector<NodeId> order = schedule(graph_);
@@ -52,7 +52,7 @@ class Folder {
       for (const NodeId input : graph_.nodes[id].inputs) {
         ++readers[input];
         if (graph_.nodes[id].last_step_only && !graph_.nodes[input].last_step_only)
-          is_read_once_[input] = true;
+          feeds_last_step_[input] = true;
       }
     }
     for (const NodeId id : graph_.outputs) ++readers[id];
@@ -68,7 +68,7 @@ class Folder {
       if (id == 0) value.gain.assign(node.extent.channels, input_gain);
       // A Sum of one input is only a name for it.
       if (node.inputs.size() > 1 || !std::holds_alternative<Sum>(node.op)) value.name = node.name;
-      values_[id] = readers[id] > 1 || is_read_once_[id] ? closed(std::move(value)) : std::move(value);
+      values_[id] = readers[id] > 1 || feeds_last_step_[id] ? closed(std::move(value)) : std::move(value);
       // Open layers hold weights, which are not needed twice.
       for (const NodeId input : node.inputs) {
         if (readers[input] == 1 && values_[input]) values_[input]->open.reset();
@@ -260,7 +260,7 @@ class Folder {
     // An integrator stays open if it can, so that the neurons after it join its layer.
     if (const Value& x = input(node);
         !x.open && !x.has_offset() && !op.subtracts() &&
-        (op.spikes() ? std::ranges::min(x.gain) > 0 : !x.has_gain() && is_read_once_[id_])) {
+        (op.spikes() ? std::ranges::min(x.gain) > 0 : !x.has_gain() && feeds_last_step_[id_])) {
       return direct(node, op);
     }
     Value value = opened(input(node));
@@ -273,7 +273,7 @@ class Folder {
   const Graph& graph_;
   std::vector<std::optional<Value>> values_;
   /// Nodes that run at every step, and have a reader that runs only at the last.
-  std::vector<bool> is_read_once_;
+  std::vector<bool> feeds_last_step_;
   /// The node at hand.
   NodeId id_ = 0;
   /// Delays of the network, and the graph's nodes that they read, which come later.

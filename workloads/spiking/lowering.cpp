@@ -36,9 +36,9 @@ bool slides_over_vectors(const FoldedNetwork& network) {
 
 class Lowering {
  public:
-  Lowering(const std::string& name, const FoldedNetwork& network, Widths widths, const Sequences& data)
+  Lowering(const std::string& name, const FoldedNetwork& network, int weight_bits, const Sequences& data)
       : network_(network),
-        widths_(widths),
+        weight_bits_(weight_bits),
         trace_(name, data.count, data.steps),
         ops_(trace_, !slides_over_vectors(network)),
         results_(network.nodes.size()),
@@ -84,7 +84,7 @@ class Lowering {
   Tensor operand_of(NodeId id) {
     const FoldedNetwork::Node& node = network_.nodes[id];
     if (!operands_[id]) {
-      const Range range = node.is_narrowed()        ? fixed::Format{widths_.activation_bits}.range()
+      const Range range = node.is_narrowed()        ? fixed::Format{network_.activation_bits}.range()
                           : node.layer() != nullptr ? Range{0, 1}
                                                     : range_from_inputs(node);
       operands_[id] = {is_wide(id) ? ops_.unique(names_[id] + ".narrow") : names_[id], node.extent, range,
@@ -136,7 +136,7 @@ class Lowering {
     const FoldedNetwork::Node& node = network_.nodes[id];
     if (node.is_narrowed() && !is_wide(id)) {
       const Tensor x = start(id)[0];
-      return write_narrow_projection(ops_, layer, x, operand_of(id), widths_.weight_bits);
+      return write_narrow_projection(ops_, layer, x, operand_of(id), weight_bits_);
     }
     LayerInputs inputs{{}, std::vector<std::size_t>(node.inputs.size()), [&](std::size_t i) {
                          operand(node.inputs[i]);
@@ -147,7 +147,7 @@ class Lowering {
     std::iota(inputs.order.begin(), inputs.order.end(), 0);
     std::stable_partition(inputs.order.begin(), inputs.order.end(),
                           [&](std::size_t i) { return !is_feedback(node.inputs[i]); });
-    return write_layer(ops_, names_[id], node, inputs, widths_.weight_bits);
+    return write_layer(ops_, names_[id], node, inputs, weight_bits_);
   }
 
   Tensor write(NodeId id, const SumPool& op) {
@@ -227,7 +227,7 @@ class Lowering {
   }
 
   const FoldedNetwork& network_;
-  Widths widths_;
+  int weight_bits_;
   traces::TraceWriter trace_;
   OpWriter ops_;
   std::vector<std::string> names_;
@@ -239,9 +239,9 @@ class Lowering {
 
 }  // namespace
 
-traces::TraceWriter lower(const std::string& name, const FoldedNetwork& network, Widths widths,
+traces::TraceWriter lower(const std::string& name, const FoldedNetwork& network, int weight_bits,
                           const Sequences& data) {
-  return Lowering(name, network, widths, data).run();
+  return Lowering(name, network, weight_bits, data).run();
 }
 
 }  // namespace fxsim::workloads::spiking

@@ -7,14 +7,8 @@
 
 namespace fxsim::workloads::spiking {
 
-struct Widths {
-  int weight_bits;
-  /// Of a layer's output that is not spikes, where another layer reads it.
-  int activation_bits;
-};
-
 /// The weights must be integers, and every stage must have its formats.
-[[nodiscard]] traces::TraceWriter lower(const std::string& name, const FoldedNetwork& network, Widths widths,
-                                        const Sequences& data);
+[[nodiscard]] traces::TraceWriter lower(const std::string& name, const FoldedNetwork& network,
+                                        int weight_bits, const Sequences& data);
 
 }  // namespace fxsim::workloads::spiking

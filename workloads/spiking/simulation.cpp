@@ -67,14 +67,17 @@ void Simulation::run(std::size_t sample) {
     for (Population& population : run.populations) population.clear();
   }
   for (std::size_t time = 0; time < data_.steps; ++time) {
-    for (NodeId id = 1; id < runs_.size(); ++id) step(id, time);
+    for (NodeId id = 1; id < runs_.size(); ++id) {
+      if (time < runs_[id].output.first_step()) continue;
+      step(id, time);
+      round_output(id, time);
+    }
   }
 }
 
 void Simulation::step(NodeId id, std::size_t time) {
   const FoldedNetwork::Node& node = network_.nodes[id];
   NodeRun& run = runs_[id];
-  if (time < run.output.first_step()) return;
   const std::span<float> output = run.output[time];
   if (std::holds_alternative<Delay>(node.op)) {
     if (time > 0) std::ranges::copy(runs_[node.inputs[0]].output[time - 1], output.begin());
@@ -98,6 +101,20 @@ void Simulation::step(NodeId id, std::size_t time) {
   if (!layer->spikes()) multiply(output, run.scale);
 }
 
+void Simulation::round_output(NodeId id, std::size_t time) {
+  const FoldedNetwork::Node& node = network_.nodes[id];
+  // A pool may drop low bits, and never overflows. A layer that is an output of the trace is exact there.
+  const bool pools = std::holds_alternative<SumPool>(node.op);
+  if (network_.activation_bits == 0 || !(pools || node.is_narrowed()) ||
+      (node.layer() != nullptr && std::ranges::count(network_.outputs, id) != 0))
+    return;
+  const float levels = std::ldexp(1.0F, (pools ? fixed::kMaxTensorBits : network_.activation_bits) - 1);
+  fixed::vectorized([output = runs_[id].output[time], levels, step = std::ldexp(1.0F, -node.frac),
+                     inverse = std::ldexp(1.0F, node.frac)] {
+    for (float& x : output) x = std::max(-levels, std::min(levels - 1, std::nearbyint(x * inverse))) * step;
+  });
+}
+
 std::vector<double> Simulation::totals(NodeId id) const {
   std::vector<double> sums(network_.nodes[id].extent.count());
   reduce_channels(runs_[id].output.all(), sums, std::plus());
@@ -106,7 +123,13 @@ std::vector<double> Simulation::totals(NodeId id) const {
 
 void Calibration::run(const FoldedNetwork& network,
                       const std::function<void(std::size_t, std::size_t, const Simulation&)>& visit) const {
-  const std::size_t workers = std::min<std::size_t>(shards(), threads);
+  // Each has a simulation of its own, so a large network gets fewer.
+  constexpr std::size_t kMostValues = std::size_t{1} << 29;
+  std::size_t values = 0;
+  for (const FoldedNetwork::Node& node : network.nodes)
+    values += node.extent.count() * (data.steps - node.first_step(data.steps));
+  const std::size_t workers =
+      std::clamp<std::size_t>(kMostValues / values, 1, std::min<std::size_t>(shards(), threads));
   for_each_index(workers, threads, [&](std::size_t worker) {
     Simulation simulation(network, data);
     for (std::size_t shard = worker; shard < shards(); shard += workers) {

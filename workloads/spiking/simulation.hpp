@@ -65,6 +65,8 @@ class Simulation {
  private:
   void prepare_layer(const FoldedNetwork::Node& node, NodeRun& run) const;
   void step(NodeId id, std::size_t time);
+  /// As the trace will, once the network has its fracs.
+  void round_output(NodeId id, std::size_t time);
 
   const FoldedNetwork& network_;
   const Sequences& data_;

@@ -24,7 +24,7 @@ Tensors by_plain_name(const traces::SafetensorsFile& file) {
 std::vector<float> values_of(const traces::StoredTensor& stored, const Blueprint::Parameter& parameter,
                              const std::string& model) {
   const traces::Shape shape(parameter.shape.begin(), parameter.shape.end());
-  if (stored.shape != shape || stored.is_integer()) {
+  if (stored.shape != shape || (stored.dtype != "F32" && stored.dtype != "F64")) {
     fail("{}: is {} {}, but {} needs F32 {}", stored.where, stored.dtype, traces::to_text(stored.shape),
          model, traces::to_text(shape));
   }

@@ -71,10 +71,11 @@ std::vector<NodeId> meta_backbone(Builder& net, const std::string& prefix, const
 Blueprint meta_spikeformer(const Task& task, const MetaSize& size) {
   Builder net(task.input, task.steps);
   const NodeId mean = net.mean_of_positions("pool", meta_backbone(net, "", size).back());
-  NodeId x = net.classifier("head", mean, task.classes);
+  const bool head_spikes = task.head == Task::Head::spikes;
+  const NodeId spikes = head_spikes || task.distilled ? net.lif("lif", mean) : mean;
+  NodeId x = net.classifier("head", head_spikes ? spikes : mean, task.classes);
   if (task.distilled) {
-    const NodeId second =
-        net.conv("head_kd", net.lif("lif", mean), {.channels = task.classes, .bias = true, .rank = 2});
+    const NodeId second = net.conv("head_kd", spikes, {.channels = task.classes, .bias = true, .rank = 2});
     x = net.scaled("heads.mean", net.add({"heads", net.extent(x), Sum{}, {x, second}}), 0.5);
   }
   return std::move(net).finish(x);

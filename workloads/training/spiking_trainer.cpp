@@ -28,8 +28,9 @@ Tensors views_of(const Blueprint& blueprint, const Weights& weights) {
 
 /// How many samples to run at once with no gradients.
 std::size_t batch_size(const Blueprint& blueprint) {
-  constexpr std::size_t kInputValues = 1 << 15;
-  return std::max<std::size_t>(kInputValues / blueprint.graph.nodes.front().extent.count(), 1);
+  constexpr std::size_t kInputValues = 1 << 17;
+  return std::max<std::size_t>(kInputValues / blueprint.graph.nodes.front().extent.count() / blueprint.steps,
+                               1);
 }
 
 std::vector<std::int64_t> indices(std::size_t first, std::size_t count, const Sequences& data) {
