@@ -226,7 +226,9 @@ TEST_CASE("gradients through convolutions, pools, leaks and feedback are the lin
         Approx(std::inner_product(totals.begin(), totals.end(), slopes.begin(), 0.0)).epsilon(1e-4));
 }
 
-TEST_CASE("gradients through products, attention, max-pools and upsampling are the outputs' own slopes") {
+TEST_CASE(
+    "gradients through products, attention, projections, max-pools and upsampling are the outputs' own "
+    "slopes") {
   test::Random random(6);
   const Extent image{3, 2, 4};
   Graph graph;
@@ -238,6 +240,10 @@ TEST_CASE("gradients through products, attention, max-pools and upsampling are t
   NodeId y = graph.add({"attention", image, Attention{2}, {parts[0], parts[1], parts[2]}});
   const NodeId mask = graph.add({"mask", {1, 1, 4}, MaxPool{Window::covering(image)}, {parts[3]}});
   y = graph.add({"product", image, Product{}, {y, mask}});
+  // The bound is far below the product's energy, so the projection scales it.
+  const NodeId bound =
+      graph.add({"bound", image, Synapses{{}, 1, draws(random, 16, 0.01F), {0, 0, 0, 0}}, {parts[3]}});
+  y = graph.add({"project", image, Project{1}, {y, bound}});
   y = graph.add({"bilinear", {6, 4, 4}, Upsample{true}, {y}});
   y = graph.add({"nearest", {12, 8, 4}, Upsample{false}, {y}});
   graph.outputs = {graph.add(

@@ -193,6 +193,29 @@ TEST_CASE("calibration rounds a narrow stream as the simulator does") {
   CHECK(std::ranges::equal(found, simulation[network.outputs[0]].output.all()));
 }
 
+TEST_CASE("every family's residual streams can be projected, and the simulator finds each within its bound") {
+  ZooModel model =
+      *find_model(GENERATE("sew-resnet-small", "sdt-small", "meta-spikeformer-small", "fpn-small"));
+  CAPTURE(model.name);
+  model.task.projected = true;
+  Checkpoint checkpoint{model.build()};
+  const Sequences data = random_inputs(model.task);
+  checkpoint.weights = seeded_weights(checkpoint.blueprint, 1, data);
+  FoldedNetwork network = fold(checkpoint.blueprint.with(checkpoint.weights));
+  std::ignore =
+      ptq4snn::quantize(network, {.rounding = ptq4snn::WeightRounding::nearest}, {data, data.count, 1});
+  const test::Scratch folder;
+  lower("t", network, 8, data).write(folder / "t.json");
+  int scaled = 0;
+  const Json run = simulate(folder, {});
+  for (const Json& layer : run["layers"]) {
+    if (layer["op"] != "project") continue;
+    CHECK(layer["projection"]["bound_violations"] == 0);
+    scaled += layer["projection"]["scaled"].get<int>();
+  }
+  CHECK(scaled > 0);
+}
+
 TEST_CASE("a Meta-SpikeFormer's head reads the pooled stream unless it is told to read spikes") {
   ZooModel model = *find_model("meta-spikeformer-small");
   const auto source = [&] {

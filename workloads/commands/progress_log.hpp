@@ -19,10 +19,12 @@ class ProgressLog {
     const double now = seconds();
     if (!progress.epoch_done && now - printed_at_ < kSecondsBetweenLines) return;
     printed_at_ = now;
-    fmt::print(stderr,
-               "epoch {}/{}  {:>6} images  loss {:.4f}  accuracy {:6.2f}%  overflow {:.4f}%  {:.0f} s left\n",
+    fmt::print(stderr, "epoch {}/{}  {:>6} images  loss {:.4f}  accuracy {:6.2f}%{}  {:.0f} s left\n",
                progress.epoch, epochs_, progress.tally.samples, progress.mean_loss,
-               100 * progress.tally.accuracy(), 100 * progress.tally.overflow_rate(),
+               100 * progress.tally.accuracy(),
+               progress.tally.writebacks == 0
+                   ? ""
+                   : fmt::format("  overflow {:.4f}%", 100 * progress.tally.overflow_rate()),
                now / progress.share_done - now);
   }
 

@@ -67,9 +67,15 @@ SpikingData apply_model_settings(const Request& request, spiking::ZooModel& mode
 
 void train_spiking(const TrainRequest& request, spiking::ZooModel model) {
   Recipe recipe = kSpikingRecipe;
-  request.require_only(descent_fields(recipe), model.name);
+  Projection projection = Projection::off;
+  Fields fields = descent_fields(recipe);
+  fields.push_back(field::choice("projection", projection, {"off", "after", "before"}, ""));
+  request.require_only(fields, model.name);
   if (request.recipe != TrainRequest().recipe) fail("--recipe does not apply to {}", model.name);
-  request.apply_settings(descent_fields(recipe));
+  request.apply_settings(fields);
+  if (projection == Projection::after)
+    fail("{} is projected only before its write-back; give --projection before", model.name);
+  model.task.projected = projection == Projection::before;
   const SpikingData data = apply_model_settings(request, model);
   spiking::Checkpoint checkpoint{model.build()};
   const spiking::Graph& graph = checkpoint.blueprint.graph;

@@ -29,6 +29,14 @@ void choose_fracs(FoldedNetwork& network, const std::vector<LayerActivity>& acti
     const double peak = activity[id].output_peak > 0 ? activity[id].output_peak : 1;
     network.nodes[id].frac = std::clamp(bits - 2 - std::ilogb(peak * kHeadroom), -kMostFrac, kMostFrac);
   }
+  // A projection compares energies at one frac, so then all share the coarsest.
+  if (std::ranges::any_of(network.nodes,
+                          [](const auto& node) { return std::holds_alternative<Project>(node.op); })) {
+    int coarsest = kMostFrac;
+    for (const FoldedNetwork::Node& node : network.nodes)
+      coarsest = std::min(coarsest, node.is_narrowed() ? node.frac : kMostFrac);
+    for (FoldedNetwork::Node& node : network.nodes) node.frac = node.is_narrowed() ? coarsest : node.frac;
+  }
   // A pool of real values drops the low bits that a projection could not take.
   const int input_bits = fixed::Range{input.least, input.greatest}.signed_bits() - (input.least < 0 ? 0 : 1);
   for (FoldedNetwork::Node& node : network.nodes) {

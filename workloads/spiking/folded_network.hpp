@@ -63,7 +63,9 @@ struct FoldedNetwork {
     std::string name;
     Extent extent;
     /// A Sum here adds only spikes, and counts of them.
-    std::variant<Input, Sum, Delay, SumPool, MaxPool, Add, Product, Attention, Reshape, Upsample, Layer> op;
+    std::variant<Input, Sum, Delay, SumPool, MaxPool, Add, Project, Product, Attention, Reshape, Upsample,
+                 Layer>
+        op;
     std::vector<NodeId> inputs{};
     bool last_step_only = false;
     /// Other nodes read its output in steps of 2^-frac.
@@ -74,7 +76,11 @@ struct FoldedNetwork {
     /// Whether other nodes read its output rounded to the activations' width, at a frac of its own.
     [[nodiscard]] bool is_narrowed() const {
       if (const auto* upsample = std::get_if<Upsample>(&op)) return upsample->bilinear;
-      return layer() != nullptr ? !layer()->spikes() : std::holds_alternative<Add>(op);
+      return layer() != nullptr ? !layer()->spikes()
+                                : std::holds_alternative<Add>(op) || std::holds_alternative<Project>(op);
+    }
+    [[nodiscard]] int guard_bits() const {
+      return std::holds_alternative<Add>(op) ? std::get<Add>(op).guard_bits : 0;
     }
     [[nodiscard]] std::size_t first_step(std::size_t steps) const { return last_step_only ? steps - 1 : 0; }
   };

@@ -25,7 +25,14 @@ struct MaxPool {
   Window window;
 };
 /// The sum of two tensors that are each stored, as a residual stream is. A Sum would merge their projections.
-struct Add {};
+struct Add {
+  /// Integer bits beyond the activations' width.
+  int guard_bits = 0;
+};
+/// The Lyapunov projection at each step: z, scaled down until its mean square is at most h's and v_max.
+struct Project {
+  double v_max = 0;
+};
 /// Spikes times spikes. The second has the first's extent, or one position that serves for all.
 struct Product {};
 /// Q (K' V) for each head, of the spikes Q, K and V. Positions are tokens, and the heads lie side by side.
@@ -81,8 +88,8 @@ struct Graph {
     std::string name;
     /// Of its output.
     Extent extent;
-    std::variant<Input, Sum, Delay, SumPool, MaxPool, Add, Product, Attention, Reshape, Upsample, Affine,
-                 Synapses, Neurons>
+    std::variant<Input, Sum, Delay, SumPool, MaxPool, Add, Project, Product, Attention, Reshape, Upsample,
+                 Affine, Synapses, Neurons>
         op;
     std::vector<NodeId> inputs{};
     /// It runs only at a sample's last step, as must all that reads it. Neurons must then spike, with no

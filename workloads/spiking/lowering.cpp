@@ -84,7 +84,8 @@ class Lowering {
   Tensor operand_of(NodeId id) {
     const FoldedNetwork::Node& node = network_.nodes[id];
     if (!operands_[id]) {
-      const Range range = node.is_narrowed()        ? fixed::Format{network_.activation_bits}.range()
+      const Range range = node.is_narrowed()
+                              ? fixed::Format{network_.activation_bits + node.guard_bits()}.range()
                           : node.layer() != nullptr ? Range{0, 1}
                                                     : range_from_inputs(node);
       operands_[id] = {is_wide(id) ? ops_.unique(names_[id] + ".narrow") : names_[id], node.extent, range,
@@ -177,6 +178,15 @@ class Lowering {
   Tensor write(NodeId id, Add /*op*/) {
     const std::vector<Tensor> x = start(id);
     return ops_.emit("add", {x[0].name, x[1].name}, operand_of(id));
+  }
+
+  Tensor write(NodeId id, Project op) {
+    std::vector<Tensor> x = start(id);
+    // A stream may start as spikes.
+    if (x[1].frac != x[0].frac)
+      x[1] = ops_.emit("rescale", {x[1].name},
+                       {ops_.unique(x[1].name + ".state"), x[1].extent, x[0].range, x[0].frac});
+    return ops_.emit("project", {x[0].name, x[1].name}, operand_of(id), {{"v_max", op.v_max}});
   }
 
   Tensor write(NodeId id, Product /*op*/) {

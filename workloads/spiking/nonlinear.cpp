@@ -2,7 +2,9 @@
 
 #include <cblas.h>
 
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "workloads/spiking/vectors.hpp"
 
@@ -35,11 +37,35 @@ void add_attention(Extent extent, std::size_t heads, const float* a, const float
   }
 }
 
+double dot(std::span<const float> a, const float* b) {
+  return std::inner_product(a.begin(), a.end(), b, 0.0);
+}
+
+/// A projection's sums of squares.
+struct Energies {
+  double z;
+  double h;
+  double cap;
+
+  Energies(const Simulation& simulation, const FoldedNetwork::Node& node, std::size_t time)
+      : cap(std::get<Project>(node.op).v_max * static_cast<double>(node.extent.count())) {
+    const auto of = [&](std::size_t i) {
+      const std::span<const float> x = simulation[node.inputs[i]].output[time];
+      return dot(x, x.data());
+    };
+    z = of(0);
+    h = of(1);
+  }
+  [[nodiscard]] float scale() const {
+    return z > std::min(h, cap) ? static_cast<float>(std::sqrt(std::min(h, cap) / z)) : 1;
+  }
+};
+
 }  // namespace
 
 bool is_nonlinear(const FoldedNetwork::Node& node) {
   return std::holds_alternative<MaxPool>(node.op) || std::holds_alternative<Product>(node.op) ||
-         std::holds_alternative<Attention>(node.op);
+         std::holds_alternative<Attention>(node.op) || std::holds_alternative<Project>(node.op);
 }
 
 void apply_nonlinear(const Simulation& simulation, NodeId id, std::size_t time, std::span<float> output) {
@@ -54,6 +80,8 @@ void apply_nonlinear(const Simulation& simulation, NodeId id, std::size_t time, 
                     for (std::size_t c = 0; c < channels; ++c)
                       out[to + c] = std::max(+out[to + c], +in[from + c]);
                   });
+  } else if (std::holds_alternative<Project>(node.op)) {
+    add_scaled(output.data(), x(0).data(), Energies(simulation, node, time).scale(), output.size());
   } else if (const auto* attention = std::get_if<Attention>(&node.op)) {
     add_attention(node.extent, attention->heads, x(0).data(), x(1).data(), x(2).data(), output.data());
   } else {
@@ -80,6 +108,16 @@ void add_nonlinear_gradients(const Simulation& simulation, NodeId id, std::size_
                       of_output[to + c] -= taken;
                     }
                   });
+  } else if (std::holds_alternative<Project>(node.op)) {
+    const Energies energies(simulation, node, time);
+    const float scale = energies.scale();
+    add_scaled(of(0).data(), of_output.data(), scale, of_output.size());
+    if (scale == 1 || scale == 0) return;
+    // The scale falls with z's norm, and rises with h's.
+    const double along = scale * dot(of_output, x(0));
+    add_scaled(of(0).data(), x(0), static_cast<float>(-along / energies.z), of_output.size());
+    if (energies.h < energies.cap)
+      add_scaled(of(1).data(), x(1), static_cast<float>(along / energies.h), of_output.size());
   } else if (const auto* attention = std::get_if<Attention>(&node.op)) {
     add_attention(node.extent, attention->heads, of_output.data(), x(2), x(1), of(0).data());
     add_attention(node.extent, attention->heads, x(2), of_output.data(), x(0), of(1).data());

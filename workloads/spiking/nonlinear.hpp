@@ -1,5 +1,5 @@
-/// The nodes that have neither weights nor states and are not linear, in floating point: MaxPool, Product and
-/// Attention.
+/// The nodes that have neither weights nor states and are not linear, in floating point: MaxPool, Project,
+/// Product and Attention.
 #pragma once
 
 #include "workloads/spiking/simulation.hpp"

@@ -108,7 +108,8 @@ void Simulation::round_output(NodeId id, std::size_t time) {
   if (network_.activation_bits == 0 || !(pools || node.is_narrowed()) ||
       (node.layer() != nullptr && std::ranges::count(network_.outputs, id) != 0))
     return;
-  const float levels = std::ldexp(1.0F, (pools ? fixed::kMaxTensorBits : network_.activation_bits) - 1);
+  const float levels =
+      std::ldexp(1.0F, (pools ? fixed::kMaxTensorBits : network_.activation_bits + node.guard_bits()) - 1);
   fixed::vectorized([output = runs_[id].output[time], levels, step = std::ldexp(1.0F, -node.frac),
                      inverse = std::ldexp(1.0F, node.frac)] {
     for (float& x : output) x = std::max(-levels, std::min(levels - 1, std::nearbyint(x * inverse))) * step;

@@ -58,6 +58,7 @@ Graph Blueprint::with(const Weights& weights) const {
     const std::size_t channels = node.extent.channels;
     if (auto* affine = std::get_if<Affine>(&node.op); affine != nullptr && affine->gain.empty())
       *affine = batch_norm(node.name, weights);
+    if (auto* project = std::get_if<Project>(&node.op)) project->v_max = weights.at(kVMax).front();
     auto* synapses = std::get_if<Synapses>(&node.op);
     if (synapses == nullptr) continue;
     fill(*synapses, channels, weights.at(node.name + ".weight"));
@@ -73,9 +74,10 @@ Graph Blueprint::with(const Weights& weights) const {
   return filled;
 }
 
-Builder::Builder(Extent input, std::size_t steps) {
-  plan_.steps = steps;
-  plan_.graph.add({"input", input, Input{}});
+Builder::Builder(const Task& task) : projected_(task.projected) {
+  plan_.steps = task.steps;
+  plan_.graph.add({"input", task.input, Input{}});
+  if (projected_) declare({Blueprint::kVMax, {1}, 0, 0, Role::statistic});
 }
 
 NodeId Builder::add(Graph::Node node) {
@@ -130,7 +132,10 @@ NodeId Builder::lif(const std::string& name, NodeId x, double threshold) {
 }
 
 NodeId Builder::residual(const std::string& name, NodeId stream, NodeId branch) {
-  return add({name, extent(stream), Add{}, {stream, branch}});
+  if (!projected_ || plan_.graph.nodes[stream].last_step_only)
+    return add({name, extent(stream), Add{}, {stream, branch}});
+  const NodeId sum = add({name + ".sum", extent(stream), Add{.guard_bits = 1}, {stream, branch}});
+  return add({name, extent(stream), Project{}, {sum, stream}});
 }
 
 NodeId Builder::max_pool(const std::string& name, NodeId x, std::size_t stride) {

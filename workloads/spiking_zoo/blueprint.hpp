@@ -9,12 +9,29 @@
 
 namespace fxsim::workloads::spiking {
 
+/// What a model takes and gives, and the ways in which it may vary.
+struct Task {
+  Extent input;
+  std::size_t classes;
+  std::size_t steps;
+  /// A Meta-SpikeFormer that was distilled has a second head.
+  bool distilled = false;
+  /// What a Meta-SpikeFormer's first head reads: the pooled stream, as in its authors' code, or neurons on
+  /// that, as in many copies of it.
+  enum class Head { stream, spikes } head = Head::stream;
+  /// Each sum of a residual stream is projected, before its write-back.
+  bool projected = false;
+};
+
 struct Blueprint {
   /// PyTorch's, for a batch norm.
   static constexpr double kEpsilon = 1e-5;
 
+  /// The name of the statistic that caps every projection.
+  static constexpr const char* kVMax = "v_max";
+
   struct Parameter {
-    /// Statistics are a batch norm's running ones. An unused parameter is only counted and stored.
+    /// Statistics are a batch norm's running ones, and Vmax. An unused parameter is only counted and stored.
     enum class Role { learned, statistic, unused };
 
     std::string name;
@@ -62,7 +79,7 @@ class Builder {
   static constexpr double kLifDrive = 1.6;
   static constexpr double kBranchDrive = 0.5;
 
-  Builder(Extent input, std::size_t steps);
+  explicit Builder(const Task& task);
 
   [[nodiscard]] Extent extent(NodeId x) const { return plan_.graph.nodes[x].extent; }
   [[nodiscard]] std::size_t channels(NodeId x) const { return extent(x).channels; }
@@ -78,7 +95,7 @@ class Builder {
   NodeId integrate_and_fire(const std::string& name, NodeId x);
   /// SpikingJelly's LIFNode with tau = 2.
   NodeId lif(const std::string& name, NodeId x, double threshold = 1);
-  /// Of a stream and a branch.
+  /// The sum of a stream and a branch, projected if the task is and they run at every step.
   NodeId residual(const std::string& name, NodeId stream, NodeId branch);
   /// 3 x 3, and padded.
   NodeId max_pool(const std::string& name, NodeId x, std::size_t stride);
@@ -93,6 +110,7 @@ class Builder {
 
  private:
   Blueprint plan_;
+  bool projected_;
 };
 
 }  // namespace fxsim::workloads::spiking

@@ -31,7 +31,8 @@ std::vector<float> values_of(const traces::StoredTensor& stored, const Blueprint
   const bool is_variance = parameter.name.ends_with(".running_var");
   std::vector<float> values =
       finite_values(stored, stored.count, 0, is_variance ? kLargestStored * kLargestStored : kLargestStored);
-  if (is_variance && std::ranges::min(values) < 0) fail("{}: a variance is negative", stored.where);
+  if ((is_variance || parameter.name == Blueprint::kVMax) && std::ranges::min(values) < 0)
+    fail("{}: it cannot be negative", stored.where);
   return values;
 }
 
@@ -40,6 +41,7 @@ std::vector<float> values_of(const traces::StoredTensor& stored, const Blueprint
 Checkpoint read_checkpoint(const std::filesystem::path& path, ZooModel model) {
   const traces::SafetensorsFile file(path);
   const Tensors tensors = by_plain_name(file);
+  model.task.projected = tensors.contains(Blueprint::kVMax);
   model.task.distilled = tensors.contains("head_kd.weight");
   if (const auto bias = tensors.find(model.build().classifier + ".bias");
       bias != tensors.end() && bias->second->count > 0)

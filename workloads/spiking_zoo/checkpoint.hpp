@@ -13,9 +13,9 @@ struct Checkpoint {
   Weights weights{};
 };
 
-/// The file sets the number of classes, and whether there is a second head. Fails unless it then holds
-/// exactly the model's parameters, all finite. "module." in a name, which wrappers add, and counts of batches
-/// are passed over.
+/// The file sets the number of classes, and whether there are projections and a second head. Fails unless it
+/// then holds exactly the model's parameters, all finite. "module." in a name, which wrappers add, and counts
+/// of batches are passed over.
 [[nodiscard]] Checkpoint read_checkpoint(const std::filesystem::path& path, ZooModel model);
 
 /// `record` says how they were made.

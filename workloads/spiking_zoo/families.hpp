@@ -5,17 +5,6 @@
 
 namespace fxsim::workloads::spiking {
 
-struct Task {
-  Extent input;
-  std::size_t classes;
-  std::size_t steps;
-  /// A Meta-SpikeFormer that was distilled has a second head.
-  bool distilled = false;
-  /// What a Meta-SpikeFormer's first head reads: the pooled stream, as in its authors' code, or neurons on
-  /// that, as in many copies of it.
-  enum class Head { stream, spikes } head = Head::stream;
-};
-
 /// Fang et al., "Deep Residual Learning in Spiking Neural Networks", with shortcuts that add spikes.
 [[nodiscard]] Blueprint sew_resnet(const Task& task, const std::vector<std::size_t>& widths,
                                    std::size_t blocks);

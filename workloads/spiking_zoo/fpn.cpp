@@ -29,7 +29,7 @@ NodeId scale_head(Builder& net, NodeId x, std::size_t level) {
 }  // namespace
 
 Blueprint spiking_fpn(const Task& task, const MetaSize& backbone, std::size_t width) {
-  Builder net(task.input, task.steps);
+  Builder net(task);
   std::vector<NodeId> levels = meta_backbone(net, "backbone.", backbone);
   levels.erase(levels.begin() + kLevels - 1);  // The last two stages have one size.
   for (std::size_t i = kLevels; i-- > 0;) {

@@ -69,7 +69,7 @@ std::vector<NodeId> meta_backbone(Builder& net, const std::string& prefix, const
 }
 
 Blueprint meta_spikeformer(const Task& task, const MetaSize& size) {
-  Builder net(task.input, task.steps);
+  Builder net(task);
   const NodeId mean = net.mean_of_positions("pool", meta_backbone(net, "", size).back());
   const bool head_spikes = task.head == Task::Head::spikes;
   const NodeId spikes = head_spikes || task.distilled ? net.lif("lif", mean) : mean;

@@ -65,7 +65,7 @@ NodeId attention(Builder& net, const std::string& name, NodeId x, const SdtSize&
 }  // namespace
 
 Blueprint spike_driven_transformer(const Task& task, const SdtSize& size) {
-  Builder net(task.input, task.steps);
+  Builder net(task);
   NodeId x = stem(net, size);
   for (std::size_t i = 0; i < size.blocks; ++i) {
     x = attention(net, fmt::format("block.{}.attn", i), x, size);

@@ -55,8 +55,6 @@ Evaluation evaluate(const Model& model, Arithmetic arithmetic, const Samples& sa
 
 double calibrate_v_max(const Model& model, const Samples& samples, int threads) {
   prepare_libtorch();
-  constexpr double kPercentile = 0.99;
-  constexpr double kMargin = 1.2;
   const Forward forward(model, {Arithmetic::floating_point});
   const Op& first_state = *std::ranges::find(model.network.ops(), true, &Op::hidden_state);
   const std::vector<at::Tensor> inputs = inputs_of(samples, model.network).split(kBatchSize);
@@ -65,7 +63,7 @@ double calibrate_v_max(const Model& model, const Samples& samples, int threads) 
   for_each_index(inputs.size(), threads, [&](std::size_t batch) {
     parts[batch].copy_(energy_of(forward.run(inputs[batch], first_state).output));
   });
-  return kMargin * energies.quantile(kPercentile).item<double>();
+  return v_max_of(energies).item<double>();
 }
 
 }  // namespace fxsim::workloads

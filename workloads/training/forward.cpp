@@ -34,14 +34,6 @@ at::Tensor channels_first(const at::Tensor& images) { return images.permute({0, 
 
 at::Tensor channels_last(const at::Tensor& images) { return images.permute({0, 2, 3, 1}).contiguous(); }
 
-/// The projection in real numbers, which also gives the integer one its gradient.
-at::Tensor project_ideally(const at::Tensor& z, const at::Tensor& h, double v_max) {
-  constexpr double kLeastEnergy = 1e-12;  // Keeps the gradient finite at a state of zeros.
-  const at::Tensor bound = energy_of(h).clamp(kLeastEnergy, std::max(v_max, kLeastEnergy));
-  const at::Tensor scale = (bound / energy_of(z).clamp_min(kLeastEnergy)).clamp_max(1).sqrt();
-  return (z.flatten(1) * scale.unsqueeze(1)).view_as(z);
-}
-
 }  // namespace
 
 Tally Pass::tally(const at::Tensor& labels) const {
@@ -58,6 +50,19 @@ at::Tensor labels_of(const Samples& samples) {
 }
 
 at::Tensor energy_of(const at::Tensor& states) { return (states * states).flatten(1).mean(1); }
+
+at::Tensor v_max_of(const at::Tensor& energies) {
+  constexpr double kPercentile = 0.99;
+  constexpr double kMargin = 1.2;
+  return energies.quantile(kPercentile).to(at::kDouble) * kMargin;
+}
+
+at::Tensor project_ideally(const at::Tensor& z, const at::Tensor& h, double v_max) {
+  constexpr double kLeastEnergy = 1e-12;  // Keeps the gradient finite at a state of zeros.
+  const at::Tensor bound = energy_of(h).clamp(kLeastEnergy, std::max(v_max, kLeastEnergy));
+  const at::Tensor scale = (bound / energy_of(z).clamp_min(kLeastEnergy)).clamp_max(1).sqrt();
+  return (z.flatten(1) * scale.unsqueeze(1)).view_as(z);
+}
 
 Forward::Forward(const Model& model, Options options)
     : model_(model), options_(options), formats_(choose_formats(model)) {

@@ -32,6 +32,11 @@ struct Pass {
 /// The Lyapunov energy of each sample of a batch of states: the mean of its squares.
 [[nodiscard]] at::Tensor energy_of(const at::Tensor& states);
 
+/// The projection of each sample in real numbers, which also gives the integer one its gradient.
+[[nodiscard]] at::Tensor project_ideally(const at::Tensor& z, const at::Tensor& h, double v_max);
+/// 1.2 times the 99th percentile of the first states' energies.
+[[nodiscard]] at::Tensor v_max_of(const at::Tensor& energies);
+
 /// Holds the parameters as they were when it was made. Any number of threads may run batches at once.
 ///
 /// With Arithmetic::fixed_point each op computes in float from quantized operands, and its result is then

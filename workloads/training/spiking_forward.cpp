@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "workloads/spiking/gradients.hpp"
+#include "workloads/training/forward.hpp"
 
 namespace fxsim::workloads {
 namespace {
@@ -154,6 +155,17 @@ class Interpreter {
     return by_head(0).matmul(by_head(1).transpose(3, 4).matmul(by_head(2))).transpose(2, 3).reshape_as(x());
   }
 
+  /// Like a batch norm's statistics, Vmax comes from the samples at hand in training.
+  at::Tensor compute(Project /*op*/) {
+    const at::Tensor h = x(1).expand_as(x(0)).flatten(0, 1);
+    if (!v_max_.defined()) {
+      v_max_ = forward_.trains ? v_max_of(energy_of(h.detach())).to(at::kFloat).view(1)
+                               : forward_.parameters.at(Blueprint::kVMax);
+      if (forward_.statistics != nullptr) (*forward_.statistics)[Blueprint::kVMax] = v_max_;
+    }
+    return project_ideally(x(0).flatten(0, 1), h, v_max_.item<double>()).view_as(x(0));
+  }
+
   at::Tensor compute(Reshape /*op*/) {
     const auto [height, width] = sizes({nodes_[id_].extent.height, nodes_[id_].extent.width});
     return x().reshape({x().size(0), x().size(1), height, width, -1});
@@ -172,6 +184,7 @@ class Interpreter {
   const std::vector<Graph::Node>& nodes_;
   std::vector<at::Tensor> values_;
   NodeId id_ = 0;
+  at::Tensor v_max_;
 };
 
 }  // namespace
