@@ -1,16 +1,12 @@
 """Runs the studies of docs/lyapunov.md, and prints their tables as Markdown. An interrupted run resumes."""
 
-import argparse
-import os
 import statistics
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lyapunov_runs import Json, RunError, Runs, Trained
+from runs import Json, RunError, Runs, Trained, run_studies, study_parser, table
 
-ROOT = Path(__file__).resolve().parent.parent
 VIT = "lyapunov-vit"
 WIDTHS = (4, 6, 8, 12, 16)
 SEEDS = (1, 2, 3)
@@ -32,13 +28,6 @@ PAPER = {
     ("PTQ", 6, "after"): "80.83%",
 }
 PAPER_IN_FLOAT = {"wrap": "89.15%, V 6.26", "before": "about 2.2 points less, V 0.36"}
-
-
-def table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
-    names = list(header)
-    lines = [names, *rows]
-    text = ["| " + " | ".join(map(str, line)) + " |" for line in lines]
-    print(text[0], "|" + "---|" * len(names), *text[1:], "", sep="\n", flush=True)
 
 
 def accuracy(*runs: Json) -> str:
@@ -264,43 +253,14 @@ STUDIES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="lyapunov.sh", description=__doc__)
-    parser.add_argument("mnist", nargs="?", type=Path, help="MNIST's folder [$FXSIM_DATA_DIR/mnist]")
-    parser.add_argument(
-        "results",
-        nargs="?",
-        type=Path,
-        default=ROOT / "build/lyapunov",
-        help="where weights and results are kept [build/lyapunov]",
-    )
-    parser.add_argument("--study", action="append", choices=STUDIES, help="may be repeated [all]")
+    parser = study_parser("lyapunov", __doc__, STUDIES)
     parser.add_argument(
         "--fashion",
         type=Path,
         default="/usr/share/datasets/fashion-mnist",
         help="Fashion-MNIST's folder [%(default)s]",
     )
-    parser.add_argument(
-        "--bin",
-        type=Path,
-        default=os.environ.get("FXSIM_BIN", ROOT / "build/bin"),
-        help="the folder of fxquant and fxsim [$FXSIM_BIN, or build/bin]",
-    )
-    parser.add_argument(
-        "--threads", type=int, default=os.cpu_count(), help="no result depends on it [all cores]"
-    )
-    args = parser.parse_args()
-    if args.mnist is None and "FXSIM_DATA_DIR" not in os.environ:
-        parser.error("give the MNIST folder as an argument, or set FXSIM_DATA_DIR")
-    mnist = args.mnist or Path(os.environ["FXSIM_DATA_DIR"]) / "mnist"
-    studies = Studies(Runs(args.bin.resolve(), args.results, args.threads), mnist, args.fashion)
-    try:
-        for name in args.study or STUDIES:
-            print(f"## {name}: {STUDIES[name].__doc__}\n", flush=True)
-            STUDIES[name](studies)
-    except (RunError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.status if isinstance(error, RunError) else 2)
+    run_studies(parser, STUDIES, lambda runs, mnist, args: Studies(runs, mnist, args.fashion))
 
 
 if __name__ == "__main__":

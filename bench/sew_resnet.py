@@ -1,7 +1,8 @@
 """Compares sew-resnet18 with SpikingJelly's on the same weights. Run it through sew_resnet.sh.
 
 A spike at the very threshold depends on the order of a float sum, and changes many others. So weights and
-inputs are tried twice: as drawn, and rounded until no sum is inexact. The second must agree, or the status is 1.
+inputs are tried twice: as drawn, and rounded until no sum is inexact. The second must agree, or the exit
+status is 1.
 """
 
 import json

@@ -19,5 +19,5 @@ endforeach()
 find_package(Python3 3.11 COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME "workloads: a Lyapunov study resumes, and reuses nothing stale"
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/lyapunov_runs_test.py)
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/runs_test.py)
 endif()
