@@ -12,7 +12,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from runs import Json, Runs, run_studies, study_parser, table
+from runs import Json, Runs, digest, run_studies, study_parser, table
 
 SMALL = ("sew-resnet-small", "sdt-small", "meta-spikeformer-small", "fpn-small")
 W4 = "--weight-bits 4"
@@ -28,6 +28,7 @@ METHODS = {
 }
 # What the paper's full method loses with 4-bit weights and states, on each family's full-size model and data.
 PAPER_LOSSES = ("3.07", "0.74 and 1.00", "0.38", "0.67")
+RULES = ("uniform", "mpba", "measured")
 BUDGETS = (2, 3, 4, 6, 8)
 
 # The shape of one sample. Images have no steps of their own.
@@ -89,29 +90,42 @@ class Studies:
 
         def cell(model: str, bits: int) -> str:
             # At the ends of the range there is nothing to allocate.
-            rules = ["uniform"] if bits in (BUDGETS[0], BUDGETS[-1]) else ["uniform", "mpba", "measured"]
+            rules = RULES[:1] if bits in (BUDGETS[0], BUDGETS[-1]) else RULES
             runs = (self.small(model, f"{W4} --state-bits {bits} --allocation {rule}") for rule in rules)
             return " / ".join(f"{score(run):.2f}" for run in runs)
 
         rows = ([bits, *(cell(model, bits) for model in SMALL)] for bits in BUDGETS)
         table(["state bits", *(f"`{model}`" for model in SMALL)], rows)
 
-    def widths(self) -> None:
-        """The percentages of the states that get 2 / 4 / 8 bits."""
+    def exported(self, model: str, flags: str) -> Json:
+        """The export's own report."""
+        trained = self.runs.train(model, self.mnist, "")
+
+        def export() -> Json:
+            with tempfile.TemporaryDirectory() as scratch:
+                source = [model, "--data", self.mnist, "--weights", trained.weights, "--samples", 1]
+                trace = Path(scratch) / "trace.json"
+                threads = ["--threads", self.runs.threads]
+                return self.runs.timed("fxquant", "export", *source, "-o", trace, *threads, *flags.split())[0]
+
+        return self.runs.kept([digest(trained.weights), digest(self.mnist)], [flags, "export"], export)
+
+    def error(self) -> None:
+        """The outputs' error in calibration, and the percentages of the states that get 2 / 4 / 8 bits."""
 
         def cell(model: str, bits: int, rule: str) -> str:
-            run = self.small(model, f"{W4} --state-bits {bits} --allocation {rule}")
-            states: dict[int, float] = collections.defaultdict(float)
-            for layer in run["layers"]:
-                for width in (neurons := layer.get("neurons", {})).get("state_bits", ()):
-                    states[width] += neurons["count"] / len(neurons["state_bits"])
-            return " / ".join(f"{100 * states[width] / run['neurons']['count']:.0f}" for width in (2, 4, 8))
+            report = self.exported(model, f"{W4} --state-bits {bits} --allocation {rule}")
+            error = f"{report['calibration']['relative_error']:.1%}"
+            shares: dict[str, float] = collections.defaultdict(float)
+            for layer in report["layers"]:
+                channels = layer["channels_by_bits"]
+                for width, count in channels.items():
+                    shares[width] += layer["states"] * count / sum(channels.values()) / report["states"]
+            widths = " / ".join(f"{100 * shares[width]:.0f}" for width in "248")
+            return error if rule == "uniform" else f"{error} ({widths})"
 
-        rows = (
-            [bits, f"`{rule}`", *(cell(model, bits, rule) for model in SMALL)]
-            for bits in (3, 4)
-            for rule in ("mpba", "measured")
-        )
+        choices = [(32, "uniform"), *((bits, rule) for bits in (4, 3) for rule in RULES), (2, "uniform")]
+        rows = ([bits, f"`{rule}`", *(cell(model, bits, rule) for model in SMALL)] for bits, rule in choices)
         table(["state bits", "`--allocation`", *(f"`{model}`" for model in SMALL)], rows)
 
     def timed(self, program: str, *arguments: object) -> Json:
@@ -179,7 +193,7 @@ class Studies:
 STUDIES: dict[str, Callable[[Studies], None]] = {
     "methods": Studies.methods,
     "budget": Studies.budget,
-    "widths": Studies.widths,
+    "error": Studies.error,
     "full-size": Studies.full_size,
 }
 

@@ -28,10 +28,25 @@ struct Span {
 
 int octaves_of(int bits) { return bits > kWidestSearched ? 1 : std::clamp(bits - 1, 2, kMostOctaves); }
 
-Span span_of(const Stage& stage, std::size_t channel, int bits, double peak, int frac) {
+/// If a layer is a sum over the steps that is only compared with thresholds, at the last: those. Its states
+/// need then keep only which side it ends on.
+std::vector<double> final_thresholds(const FoldedNetwork& network, NodeId id) {
+  std::vector<double> thresholds;
+  for (const FoldedNetwork::Node& reader : network.nodes) {
+    if (std::ranges::count(reader.inputs, id) == 0) continue;
+    const Layer* layer = reader.layer();
+    if (!thresholds.empty() || !reader.last_step_only || layer == nullptr || !layer->branches.empty())
+      return {};
+    thresholds = layer->stages.front().neurons.threshold;
+  }
+  return network.layer(id).branches.empty() && !network.layer(id).spikes() ? thresholds
+                                                                           : std::vector<double>{};
+}
+
+/// `threshold` is 0 if there is none.
+Span span_of(const Stage& stage, std::size_t channel, double threshold, int bits, double peak, int frac) {
   const double top = std::max(static_cast<double>(stage.value_format(bits).max()), 1.0);
   const double leak = stage.neurons.leak[channel];
-  const double threshold = stage.neurons.spikes() ? stage.neurons.threshold[channel] : 0;
   const double headroom = std::max(bits - 8, 0) / 4.0;
   const double fits_all =
       std::ceil(std::log2(std::max({peak, std::abs(threshold), std::ldexp(1, -frac)}) / top) + headroom);
@@ -113,6 +128,17 @@ void add_errors(Replay& replay, const Simulation& simulation, std::size_t elemen
   reduce_channels(squares, errors, std::plus());
 }
 
+/// Adds each channel's count of sums that end on the other side of their threshold.
+void add_flips(Replay& replay, const Simulation& simulation, std::size_t elements,
+               const std::vector<double>& thresholds, std::vector<double>& errors) {
+  replay.run(simulation, [&](std::size_t time, const float* output, const float* recorded) {
+    for (std::size_t first = 0; time + 1 == simulation.steps() && first < elements; first += errors.size()) {
+      for (std::size_t c = 0; c < errors.size(); ++c)
+        errors[c] += (output[first + c] >= thresholds[c]) != (recorded[first + c] >= thresholds[c]) ? 1 : 0;
+    }
+  });
+}
+
 void run_trials(std::vector<Trial>& trials, const FoldedNetwork& network, const std::vector<StageId>& stages,
                 const Calibration& calibration) {
   std::vector shards(calibration.shards(), trials);
@@ -120,7 +146,12 @@ void run_trials(std::vector<Trial>& trials, const FoldedNetwork& network, const 
     for (Trial& trial : shards[shard]) {
       const StageId id = stages[trial.stage];
       Replay replay(network, id.node, id.stage, trial.formats);
-      add_errors(replay, simulation, network.nodes[id.node].extent.count(), trial.error);
+      const std::size_t elements = network.nodes[id.node].extent.count();
+      if (const std::vector<double> thresholds = final_thresholds(network, id.node); !thresholds.empty()) {
+        add_flips(replay, simulation, elements, thresholds, trial.error);
+      } else {
+        add_errors(replay, simulation, elements, trial.error);
+      }
     }
   });
   for (const std::vector<Trial>& shard : shards) {
@@ -154,10 +185,13 @@ StateScales::StateScales(const FoldedNetwork& network, const std::vector<LayerAc
       frac = std::max(frac, network.nodes[input].frac);
     // After a leaky stage, the current has finer bits than the accumulator.
     if (stages_[i].stage > 0) frac += kMostExtraBits / 2;
+    const Stage& stage = layer.stages[stages_[i].stage];
+    const std::vector<double> thresholds =
+        stage.neurons.spikes() ? stage.neurons.threshold : final_thresholds(network, stages_[i].node);
     for (const int bits : widths) {
       std::vector<Span> spans;
       for (std::size_t c = 0; c < peaks.size(); ++c) {
-        spans.push_back(span_of(layer.stages[stages_[i].stage], c, bits, peaks[c], frac));
+        spans.push_back(span_of(stage, c, thresholds.empty() ? 0 : thresholds[c], bits, peaks[c], frac));
       }
       // Neurons with no weights have no scale to reuse.
       const bool lacks_scale = rule == StateScale::reuse && layer.branches.empty();
