@@ -6,9 +6,10 @@
 
 namespace fxsim::workloads::ptq4snn {
 
-/// For the channels of stages_with_memory(), in order. The network runs with one stage at a time in 2 and in
-/// 4 bits, and the squared change of its output is shared among that stage's channels by how much their own
-/// outputs changed. At 8 bits a change costs what it does at 4.
+/// For the channels of stages_with_memory(), in order. With all states in 4 bits, one stage at a time goes
+/// to 2. The rise in the output's squared error, over the change in that stage's own output, is the price of
+/// such change in each of its channels and at every width. Against real states instead, any change at all
+/// would seem dear, since one flipped spike changes many later ones.
 ///
 /// The network's states must be real numbers, and are left so.
 [[nodiscard]] std::vector<PricedChannel> measure_losses(spiking::FoldedNetwork& network,
