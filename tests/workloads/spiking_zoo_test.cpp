@@ -104,6 +104,13 @@ TEST_CASE("the full-size models have their authors' counts of parameters, states
   CHECK(macs / 1e9 == Approx(giga_macs).epsilon(0.005));
 }
 
+TEST_CASE("the FPN has its backbone's parameters, and those of its neck and head") {
+  constexpr std::int64_t kBackbone = 55'350'248 - 641 * 1000;
+  constexpr std::int64_t kNeck = (64 + 128 + 256 + 640 + 4) * 256 + 4 * (9 * 256 + 1) * 256;
+  constexpr std::int64_t kHead = 7 * (9 * 256 + 2) * 256 + 257 * 21;
+  CHECK(find_model("fpn-512")->build().parameter_count() == kBackbone + kNeck + kHead);
+}
+
 TEST_CASE("parameters have the names and shapes of their authors' state dicts") {
   const auto [model, name, shape] = GENERATE(table<std::string, std::string, Shape>({
       {"sew-resnet18", "layer2.0.downsample.0.0.weight", {128, 64, 1, 1}},
