@@ -93,7 +93,7 @@ TEST_CASE("the full-size models have their authors' counts of parameters, states
   const Blueprint blueprint = find_model(name)->build();
   CHECK(blueprint.parameter_count() == parameters);
   std::size_t neurons = 0;
-  double macs = 0;
+  std::size_t macs = 0;
   for (const Graph::Node& node : blueprint.graph.nodes) {
     if (std::holds_alternative<Neurons>(node.op)) neurons += node.extent.count();
     if (const auto* synapses = std::get_if<Synapses>(&node.op))
@@ -232,6 +232,14 @@ TEST_CASE("a Meta-SpikeFormer's head reads the pooled stream unless it is told t
   CHECK(source() == "pool.mean");
   model.task.head = Task::Head::spikes;
   CHECK(source() == "lif");
+}
+
+TEST_CASE("a folder of photographs with no classes is data too") {
+  const Sequences data =
+      SequenceSet(test::project_file("tests/workloads/onnx/images/dog"))
+          .read({.extent = {8, 8, 3}, .classes = 10, .steps = 2, .preprocessing = {.resize = {8, 8}}});
+  CHECK(data.count == 2);
+  CHECK(!data.has_labels());
 }
 
 TEST_CASE("a checkpoint may have wrappers' names, counts of batches and its own number of classes") {

@@ -108,11 +108,6 @@ Inputs read_classes(const fs::path& path, const InputSelection& selection) {
   return inputs;
 }
 
-std::vector<Split> plain_folder_splits(const fs::path& path) {
-  if (!fs::is_directory(path) || files_of(path, image_extensions()).empty()) return {};
-  return {Split::whole};
-}
-
 Inputs read_plain_folder(const fs::path& path, const InputSelection& selection) {
   return read_image_files(files_of(path, image_extensions()), path, selection);
 }
@@ -188,6 +183,11 @@ Inputs read_tensor_inputs(const fs::path& path, const InputSelection& selection)
 }
 
 }  // namespace
+
+std::vector<Split> plain_folder_splits(const fs::path& path) {
+  if (!fs::is_directory(path) || files_of(path, image_extensions()).empty()) return {};
+  return {Split::whole};
+}
 
 InputSet::InputSet(fs::path path)
     : DataPath(std::move(path),

@@ -28,6 +28,9 @@ struct Inputs {
   std::function<std::vector<float>(std::size_t)> read{};
 };
 
+/// For a folder of images with no classes. Empty if `path` is not one.
+[[nodiscard]] std::vector<Split> plain_folder_splits(const std::filesystem::path& path);
+
 /// A data path of any kind. A folder of images with no classes is one too.
 class InputSet : public DataPath<Inputs, InputSelection> {
  public:

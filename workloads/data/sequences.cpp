@@ -11,6 +11,7 @@
 #include "workloads/data/events.hpp"
 #include "workloads/data/idx.hpp"
 #include "workloads/data/image_sequences.hpp"
+#include "workloads/data/inputs.hpp"
 #include "workloads/data/scenes.hpp"
 #include "workloads/data/sequence_file.hpp"
 #include "workloads/data/tensor_file.hpp"
@@ -97,10 +98,10 @@ SequenceSet::SequenceSet(fs::path path)
                 {voc_splits, read_voc},
                 {event_splits, read_events},
                 {aedat_splits, read_aedat},
-                {class_folders_splits, read_images}},
-               "a folder of class folders of event files (.bin or .aedat) or of images, a folder of IDX "
-               "files, Pascal VOC's folder, or a "
-               ".safetensors file") {}
+                {class_folders_splits, read_images},
+                {plain_folder_splits, read_images}},
+               "a folder of class folders of event files (.bin or .aedat) or of images, a folder of images "
+               "or of IDX files, Pascal VOC's folder, or a .safetensors file") {}
 
 Sequences SequenceSet::read(const SequenceSelection& selection) const {
   Sequences data = read_split(selection, "training split",

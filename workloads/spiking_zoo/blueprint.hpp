@@ -11,9 +11,9 @@ namespace fxsim::workloads::spiking {
 
 /// What a model takes and gives, and the ways in which it may vary.
 struct Task {
-  Extent input;
-  std::size_t classes;
-  std::size_t steps;
+  Extent input{};
+  std::size_t classes = 0;
+  std::size_t steps = 0;
   /// A Meta-SpikeFormer that was distilled has a second head.
   bool distilled = false;
   /// What a Meta-SpikeFormer's first head reads: the pooled stream, as in its authors' code, or neurons on
@@ -60,7 +60,7 @@ struct Blueprint {
 };
 
 struct Convolution {
-  std::size_t channels;
+  std::size_t channels = 0;
   /// Odd, and padded by half.
   std::size_t size = 1;
   std::size_t stride = 1;

@@ -10,11 +10,11 @@ namespace fxsim::workloads::spiking {
                                    std::size_t blocks);
 
 struct SdtSize {
-  std::size_t width;
-  std::size_t blocks;
-  std::size_t heads;
+  std::size_t width = 0;
+  std::size_t blocks = 0;
+  std::size_t heads = 0;
   /// Which of the stem's four convolutions halve the map.
-  std::array<bool, 4> pools;
+  std::array<bool, 4> pools{};
   /// For event data, attention's spikes are max-pooled too.
   bool spreads_spikes = false;
 };
